@@ -1,0 +1,33 @@
+"""A benchmark harness for background subtraction."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bgbench.algorithms.saving import load
+    from bgbench.api import create, evaluate
+    from bgbench.errors import BgbenchError
+    from bgbench.results.scores import load_results
+    from bgbench.results.view import Results
+
+__all__ = ["BgbenchError", "Results", "create", "evaluate", "load", "load_results"]
+
+# Imported on first use, so that `bgbench --help` does not wait for numba and pandas.
+_HOMES = {
+    "BgbenchError": "errors",
+    "Results": "results.view",
+    "create": "api",
+    "evaluate": "api",
+    "load": "algorithms.saving",
+    "load_results": "results.scores",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bgbench' has no attribute '{name}'")
+    return getattr(import_module(f"bgbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

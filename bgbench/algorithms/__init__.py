@@ -1,0 +1,1 @@
+"""Background subtractors: pixel models, refiners, and the registry that pairs them."""

@@ -1,0 +1,81 @@
+"""Haines and Xiang's shadow-insensitive colour space: damped luminance, and chroma relative to it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bgbench.kernels.jit import inline
+from bgbench.kernels.lanes import LANES, Value, f32, to_float
+from bgbench.kernels.views import triples, wide
+
+Colour = tuple[Value, Value, Value]
+
+# Neither offset changes a distance. They keep running means of black and grey from decaying into denormals.
+_BLACK = f32(1e-6)
+NEUTRAL = f32(0.5)
+
+
+class ColourSpace(NamedTuple):
+    """Factors on sums and differences of 8-bit values."""
+
+    luminance: np.float32
+    green_blue: np.float32
+    cyan_red: np.float32
+    floor: np.float32
+
+
+def colour_space(luminance_weight: float, noise_floor: float) -> ColourSpace:
+    unit_volume = 0.7176 * luminance_weight ** (-1 / 3)
+    sum_per_luminance = 255 * math.sqrt(3)
+    return ColourSpace(
+        luminance=f32(luminance_weight * unit_volume / sum_per_luminance),
+        green_blue=f32(unit_volume * math.sqrt(3 / 2)),
+        cyan_red=f32(unit_volume * math.sqrt(3 / 6)),
+        floor=f32(noise_floor * sum_per_luminance),
+    )
+
+
+@inline
+def read_rgb(frame: Value, y: int, x: int) -> Colour:
+    return to_float(frame[y, x, 0]), to_float(frame[y, x, 1]), to_float(frame[y, x, 2])
+
+
+@inline
+def transform(rgb: Colour, space: ColourSpace) -> Colour:
+    red, green, blue = rgb
+    total = red + green + blue
+    relative = f32(1) / max(total, space.floor)
+    return (
+        total * space.luminance + _BLACK,
+        (green - blue) * relative * space.green_blue + NEUTRAL,
+        (green + blue - red - red) * relative * space.cyan_red + NEUTRAL,
+    )
+
+
+def to_rgb(colour: np.ndarray, space: ColourSpace) -> np.ndarray:
+    """The inverse of `transform`, from (3, H, W) floats to an (H, W, 3) image."""
+    total = colour[0] / space.luminance
+    green_blue = (colour[1] - NEUTRAL) * np.maximum(total, space.floor) / space.green_blue
+    cyan_red = (colour[2] - NEUTRAL) * np.maximum(total, space.floor) / space.cyan_red
+    red = (total - cyan_red) / 3
+    rgb = np.dstack([red, (total - red + green_blue) / 2, (total - red - green_blue) / 2])
+    return np.rint(rgb.clip(0, 255)).astype(np.uint8)
+
+
+@inline
+def colour_at(planes: Value, y: int, x: int) -> Colour:
+    return planes[y, 0, x], planes[y, 1, x], planes[y, 2, x]
+
+
+@inline
+def transform_row(frame: np.ndarray, y: int, space: ColourSpace, ring: np.ndarray) -> None:
+    """Put row y in `ring[y & 3, channel, LANES + x]`. Off the frame, the border repeats."""
+    height, width = frame.shape[:2]
+    pixels, planes, slot = triples(frame), wide(ring), y & 3
+    for x in range(0, width, LANES):
+        colour = transform(read_rgb(pixels, min(max(y, 0), height - 1), x), space)
+        planes[slot, 0, LANES + x], planes[slot, 1, LANES + x], planes[slot, 2, LANES + x] = colour
+    for channel in range(3):
+        ring[slot, channel, LANES - 1] = ring[slot, channel, LANES]
+        ring[slot, channel, LANES + width] = ring[slot, channel, LANES + width - 1]

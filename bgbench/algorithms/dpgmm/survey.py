@@ -1,0 +1,95 @@
+"""What a frame's pixels share (section 2.4): the prior, the change in lighting, and whether it is grey.
+
+All three come from a fixed sample of pixels, so that the frame and the model are each walked only once.
+"""
+
+import math
+
+import numpy as np
+
+from bgbench.algorithms.colour import Colour, ColourSpace, transform
+from bgbench.algorithms.dpgmm.pixel import Place, Scene, strongest_mean
+from bgbench.kernels.jit import inline
+from bgbench.kernels.lanes import LANES, Value, f32, padded, to_int32, where
+
+SAMPLED_BLOCKS = 320
+SCENE_FIELDS, GAIN, GREY = 8, 6, 7
+TOTALS = 8  # three sums, three sums of squares, chroma, pixels
+_BINS_PER_UNIT = 512
+RATIO_BINS = 8 * _BINS_PER_UNIT  # no usable pair of luminances has a larger ratio
+_DARK = f32(8 / 255)
+_SAME_COLOUR = f32(0.2)
+_KERNEL_SCALE = f32(8 / 255 * _BINS_PER_UNIT)
+_LEAST_VARIANCE = f32(0.001)
+_COMPRESSION_CHROMA = f32(3)  # mean 8-bit gap between a pixel's largest and smallest channel
+
+
+def sampled_blocks(height: int, width: int) -> np.ndarray:
+    """Block numbers spread evenly over the frame, on a Fibonacci lattice."""
+    per_row = padded(width) // LANES
+    if height * per_row <= SAMPLED_BLOCKS:
+        return np.arange(height * per_row)
+    steps = np.arange(SAMPLED_BLOCKS) + 0.5
+    rows = (steps * height / SAMPLED_BLOCKS).astype(np.int64)
+    return rows * per_row + (steps * (math.sqrt(5) - 1) / 2 % 1 * per_row).astype(np.int64)
+
+
+@inline
+def inspect(mixture: Value, at: Place, rgb: Colour, space: ColourSpace) -> tuple[Colour, Value, Value]:
+    """A pixel's colour, its chroma, and the bin of its luminance over the model's (0 if unusable)."""
+    x, known = transform(rgb, space), strongest_mean(mixture, at)
+    chroma = max(max(rgb[0], rgb[1]), rgb[2]) - min(min(rgb[0], rgb[1]), rgb[2])
+    gap = abs(x[0] - known[0]) + abs(x[1] - known[1]) + abs(x[2] - known[2])
+    usable = (min(x[0], known[0]) > _DARK) & (gap < _SAME_COLOUR)
+    ratio = where(usable, x[0] / max(known[0], _DARK), f32(0))
+    return x, chroma, to_int32(ratio * f32(_BINS_PER_UNIT) + f32(0.5))
+
+
+@inline
+def lighting_gain(histogram: np.ndarray, pixels: int) -> Value:
+    """The mode of the luminance ratios, by mean shift from their median."""
+    usable = pixels - histogram[0]
+    if usable < 8:
+        return f32(1)
+    median = below = 0
+    while 2 * below < usable:
+        median += 1
+        below += histogram[median]
+    mode = f32(median)
+    for _ in range(32):
+        mass = moment = f32(0)
+        reach = f32(3) * _KERNEL_SCALE
+        for ratio in range(max(int(mode - reach) + 1, 1), min(int(mode + reach) + 1, RATIO_BINS)):
+            offset = (f32(ratio) - mode) / _KERNEL_SCALE
+            pull = f32(histogram[ratio]) / (f32(1) + offset * offset)
+            mass += pull
+            moment += pull * offset
+        shift = _KERNEL_SCALE * moment / mass
+        mode += shift
+        if abs(shift) < f32(0.001 * _BINS_PER_UNIT):
+            break
+    return mode / f32(_BINS_PER_UNIT)
+
+
+@inline
+def summarise(totals: np.ndarray, histogram: np.ndarray, lighting: bool, scene: np.ndarray) -> None:
+    pixels = totals[7]
+    for c in range(3):
+        mean = totals[c] / pixels
+        scene[c] = mean
+        scene[3 + c] = max(totals[3 + c] / pixels - mean * mean, _LEAST_VARIANCE)
+    scene[GAIN] = lighting_gain(histogram, int(pixels)) if lighting else f32(1)
+    scene[GREY] = f32(1) if totals[6] <= _COMPRESSION_CHROMA * pixels else f32(0)
+
+
+@inline
+def contributions(x: Colour, chroma: Value) -> tuple[Value, ...]:
+    """What a pixel adds to each of the totals but the last."""
+    return x[0], x[1], x[2], x[0] * x[0], x[1] * x[1], x[2] * x[2], chroma
+
+
+@inline
+def read_scene(scene: np.ndarray) -> Scene:
+    return Scene(
+        (scene[0], scene[1], scene[2]), (scene[3], scene[4], scene[5]), scene[GAIN], scene[GREY] > f32(0)
+    )

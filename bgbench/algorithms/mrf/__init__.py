@@ -1,0 +1,1 @@
+"""The edge-aware Markov random field of Haines and Xiang (section 2.2)."""

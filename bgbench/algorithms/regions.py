@@ -1,0 +1,76 @@
+"""Connected regions of a mask, found on runs of pixels: many times faster than labelling every pixel."""
+
+import numpy as np
+
+from bgbench.kernels.jit import inline, kernel
+from bgbench.kernels.lanes import LANES, any_lane
+from bgbench.kernels.views import wide
+
+ROW, START, STOP, REGION = range(4)
+
+
+@inline
+def _root(runs: np.ndarray, run: int) -> int:
+    while runs[run, REGION] != run:
+        runs[run, REGION] = runs[runs[run, REGION], REGION]
+        run = runs[run, REGION]
+    return run
+
+
+@inline
+def _skip(pixels: np.ndarray, y: int, x: int, value: int) -> int:
+    """The first column from x on that does not hold `value`."""
+    width = pixels.shape[1]
+    while x + LANES <= width and not any_lane(wide(pixels)[y, x] != value):
+        x += LANES
+    while x < width and pixels[y, x] == value:
+        x += 1
+    return x
+
+
+@kernel
+def find_runs(pixels: np.ndarray, value: int, diagonal: bool) -> np.ndarray:
+    """Every horizontal run of `value` in a 0/1 uint8 image. Its REGION is the index of its region's first run."""
+    height, width = pixels.shape
+    runs = np.empty((height * (width // 2 + 1), 4), np.int32)
+    count = above = 0
+    for y in range(height):
+        row_start = count
+        x = _skip(pixels, y, 0, 1 - value)
+        while x < width:
+            stop = _skip(pixels, y, x, value)
+            runs[count, ROW], runs[count, START], runs[count, STOP], runs[count, REGION] = y, x, stop, count
+            while above < row_start and runs[above, STOP] + diagonal <= x:
+                above += 1
+            for other in range(above, row_start):
+                if runs[other, START] >= stop + diagonal:
+                    break
+                mine, theirs = _root(runs, count), _root(runs, other)
+                runs[max(mine, theirs), REGION] = min(mine, theirs)
+            count += 1
+            x = _skip(pixels, y, stop, 1 - value)
+        above = row_start
+    for run in range(count):
+        runs[run, REGION] = runs[runs[run, REGION], REGION]
+    return runs[:count]
+
+
+@kernel
+def paint_runs(pixels: np.ndarray, runs: np.ndarray, regions: np.ndarray, value: int) -> None:
+    """Set the runs whose region is true in `regions`."""
+    for run in range(len(runs)):
+        if regions[runs[run, REGION]]:
+            for x in range(runs[run, START], runs[run, STOP]):
+                pixels[runs[run, ROW], x] = value
+
+
+def areas(runs: np.ndarray) -> np.ndarray:
+    return np.bincount(runs[:, REGION], runs[:, STOP] - runs[:, START])
+
+
+def drop_small_regions(mask: np.ndarray, min_area: float) -> np.ndarray:
+    """In place, with 8-connected regions."""
+    pixels = mask.view(np.uint8)
+    runs = find_runs(pixels, 1, True)
+    paint_runs(pixels, runs, areas(runs) < min_area, 0)
+    return mask

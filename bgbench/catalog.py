@@ -1,0 +1,67 @@
+"""What can be named: the YAML files in `conf/`, and other packages' entry points. Imports none of them."""
+
+from copy import deepcopy
+from functools import cache
+from importlib import resources
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any
+
+import yaml
+
+from bgbench.errors import BgbenchError, unknown
+
+_ENTRY_POINTS = {
+    "algorithm": "bgbench.algorithms",
+    "dataset": "bgbench.datasets",
+    "metric": "bgbench.metrics",
+}
+
+
+@cache
+def _built_in(group: str) -> dict[str, dict[str, Any]]:
+    folder = resources.files("bgbench.conf").joinpath(group)
+    files = [file for file in folder.iterdir() if file.name.endswith(".yaml")] if folder.is_dir() else []
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return {file.name.removesuffix(".yaml"): yaml.load(file.read_bytes(), loader) for file in files}
+
+
+@cache
+def plug_ins(group: str) -> dict[str, dict[str, Any]]:
+    points = entry_points(group=_ENTRY_POINTS[group]) if group in _ENTRY_POINTS else []
+    return {
+        point.name: {
+            "_target_": point.value,
+            "description": f"From {point.dist.name if point.dist else point.module}",
+        }
+        for point in points
+        if point.name not in _built_in(group)
+    }
+
+
+def entries(group: str) -> dict[str, dict[str, Any]]:
+    return dict(sorted({**plug_ins(group), **_built_in(group)}.items()))
+
+
+def entry(group: str, name: str) -> dict[str, Any]:
+    found = _built_in(group).get(str(name)) or plug_ins(group).get(str(name))
+    if found is None:
+        raise unknown(group, name, entries(group))
+    return deepcopy(found)
+
+
+def load_target(target: Any) -> Any:
+    """The object named `module.Name` or `module:Name`; anything but a name is returned as it is."""
+    if not isinstance(target, str):
+        return target
+    try:
+        return resolve_name(target)
+    except Exception as error:
+        raise BgbenchError(
+            f"Cannot import {target} ({type(error).__name__}: {error}). "
+            "Its module must be installed, or be in the current folder."
+        ) from error
+
+
+def command_config(command: str) -> dict[str, Any]:
+    return deepcopy(_built_in("")[command])

@@ -1,0 +1,1 @@
+"""The command line. Hydra goes no further than this package."""

@@ -1,0 +1,70 @@
+"""`bgbench data`: what is on disk, whether it is whole, and how to get the rest."""
+
+from argparse import Namespace
+
+from bgbench import catalog
+from bgbench.cli.config import compose_all
+from bgbench.cli.listing import print_rows
+from bgbench.datasets.check import problems_in
+from bgbench.datasets.registry import Source, resolve_dataset
+from bgbench.errors import BgbenchError, unknown
+from bgbench.outputs import OutputFolder
+from bgbench.progress import progress_bar
+
+_ACTIONS = ("list", "check", "fetch", "export")
+
+
+def _summary(source: Source) -> str:
+    present = source.adapter.categories()
+    if source.root is None:
+        return f"{len(present)} videos, made on demand"
+    listed = sum(map(len, source.protocol.videos.values()))
+    return f"{len(present)}{f' of {listed}' * bool(listed)} videos in {source.root}"
+
+
+def _check(sources: list[Source]) -> None:
+    faults = 0
+    for source in sources:
+        for name in source.present():
+            problems = problems_in(source, name)
+            print(
+                f"{source.name}/{name}: " + ("\n  ".join(["", *problems]) if problems else "ok"), flush=True
+            )
+            faults += bool(problems)
+    if faults:
+        raise BgbenchError(f"{faults} sequence{' has' if faults == 1 else 's have'} problems.")
+
+
+def data_command(options: Namespace, action: str, dataset: str | None) -> None:
+    if action not in _ACTIONS:
+        raise unknown("action", action, _ACTIONS)
+    dataset = dataset or ("synthetic" if action == "export" else None)
+    (settings,) = compose_all("data", options, [f"dataset={dataset}"] * bool(dataset) + options.overrides)
+    named = resolve_dataset(*settings.group("dataset")) if "dataset" in settings.values else None
+    sources = [named] if named else [resolve_dataset(name) for name in catalog.entries("dataset")]
+    if action == "list":
+        print_rows("Datasets", [(source.name, _summary(source)) for source in sources])
+    elif action == "check":
+        on_disk = [
+            source for source in sources if source is named or (source.root and source.adapter.categories())
+        ]
+        if not on_disk:
+            raise BgbenchError("No dataset is on disk. 'bgbench data list' shows where they are sought.")
+        _check(on_disk)
+    elif named is None:
+        raise BgbenchError("Name a dataset, as in: bgbench data fetch cdnet")
+    elif action == "fetch":
+        from bgbench.datasets.fetch import fetch
+
+        print(fetch(named, settings["dataset"].get("download")))
+    else:
+        from bgbench.datasets.synthetic.challenges import Synthetic
+        from bgbench.datasets.synthetic.export import export_as_sabs
+
+        if not isinstance(named.adapter, Synthetic) or not settings["output"]:
+            raise BgbenchError(
+                "Only the synthetic dataset can be exported: bgbench data export synthetic output=DIR"
+            )
+        with progress_bar("Rendering") as progress:
+            base = export_as_sabs(named.adapter, OutputFolder(settings["output"]), progress)
+        print(f"Wrote {base}. It is synthetic footage in SABS's layout, not SABS.")

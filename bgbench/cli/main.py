@@ -1,0 +1,104 @@
+"""Picks the command, and turns a user's mistake into one message."""
+
+import argparse
+import logging
+import signal
+import sys
+from pathlib import Path
+from pkgutil import resolve_name
+
+from bgbench.errors import BgbenchError
+
+_SETTINGS = "[KEY=VALUE ...]"
+# name: (module, words before the settings, summary, example)
+COMMANDS = {
+    "run": ("runs", [], "score algorithms on a dataset", "-m dataset=cdnet algorithm=dpgmm,vibe seed=0,1,2"),
+    "score": ("runs", ["MASKS"], "score the masks of any other program", "masks/ dataset=cdnet name=mine"),
+    "reproduce": ("runs", ["WHAT"], "table2, table3, table4, wallflower, figure8 or mbgs", "table2"),
+    "tune": (
+        "runs",
+        [],
+        "search for an algorithm's best settings",
+        "dataset=cdnet 'algorithm.sd_mult=interval(0,2)'",
+    ),
+    "segment": (
+        "media",
+        ["VIDEO_OR_FOLDER"],
+        "write a mask for each frame",
+        "walk.mp4 output=masks overlay=true",
+    ),
+    "learn-silhouettes": ("media", ["VIDEO_OR_FOLDER"], "learn shapes for mbgs", "walk.mp4 output=shapes"),
+    "report": ("media", ["DIR?"], "write DIR/report.html", "results"),
+    "zip": ("media", ["DIR?"], "pack saved masks for submission to CDnet", "results"),
+    "data": ("data", ["ACTION", "DATASET?"], "list, check, fetch or export datasets", "check cdnet"),
+    "list": ("listing", ["NAME?"], "show algorithms and datasets, or one's settings", "dpgmm"),
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bgbench", description="A benchmark harness for background subtraction."
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (_, words, summary, example) in COMMANDS.items():
+        usage = " ".join(f"[{word[:-1]}]" if word.endswith("?") else word for word in words)
+        configured = name not in ("report", "zip", "list")
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            usage=f"bgbench {name} {usage} {_SETTINGS * configured}".replace("  ", " "),
+            epilog=f"Example: bgbench {name} {example}",
+        )
+        if name == "run":
+            command.add_argument(
+                "-m", "--multirun", action="store_true", help="sweep over lists and ranges of values"
+            )
+        if configured:
+            command.add_argument(
+                "-c", "--cfg", nargs="?", const="job", metavar="job", help="print every setting, and stop"
+            )
+            command.add_argument(
+                "-cd", "--config-dir", type=Path, metavar="DIR", help="also look for config groups here"
+            )
+    return parser
+
+
+def _dispatch(arguments: list[str]) -> None:
+    parser = _parser()
+    options, rest = parser.parse_known_args(arguments)
+    if options.command is None:
+        parser.print_help()
+        raise SystemExit(2 if rest else 0)
+    module, words, _, example = COMMANDS[options.command]
+    if flags := [word for word in rest if word.startswith("--")]:
+        raise BgbenchError(
+            f"Unknown option {flags[0]}. Settings are written key=value: bgbench {options.command} {example}"
+        )
+    values = []
+    for word in words:
+        given = next((w for w in rest if "=" not in w or Path(w).expanduser().exists()), None)
+        if given is None and not word.endswith("?"):
+            raise BgbenchError(
+                f"{word} is missing, or does not exist. Example: bgbench {options.command} {example}"
+            )
+        values.append(given and rest.pop(rest.index(given)))
+    options.overrides = rest
+    sys.path.append(str(Path.cwd()))  # for algorithm._target_=my_module.MyClass
+    resolve_name(f"bgbench.cli.{module}:{options.command.replace('-', '_')}_command")(options, *values)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", lambda **_: None)(errors="replace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _dispatch(sys.argv[1:] if arguments is None else arguments)
+    except BrokenPipeError:
+        sys.exit(1)
+    except (BgbenchError, OSError, MemoryError) as error:
+        sys.exit(f"error: {error or 'Out of memory.'}")
+    except KeyboardInterrupt:
+        print("Interrupted. Finished units are kept; the same command goes on from there.", file=sys.stderr)
+        sys.exit(130)

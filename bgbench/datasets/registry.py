@@ -1,0 +1,106 @@
+"""Turns a dataset's name and settings into an adapter."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bgbench import catalog
+from bgbench.datasets.sequence import Dataset, Sequence
+from bgbench.errors import BgbenchError, unknown
+from bgbench.frames.numbering import format_ranges
+from bgbench.parameters import changes, checked_settings, construct, merged, parameters_of, spelt_out
+from bgbench.protocol import Protocol
+
+_NOT_SETTINGS = ("_target_", "name", "description", "obtain", "download", "protocol", "root", "sequences")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dataset as the user asked for it."""
+
+    name: str
+    variant: str  # the settings that differ from the defaults
+    root: Path | None
+    adapter: Dataset
+    protocol: Protocol
+    wanted: tuple[str, ...] | None
+    obtain: str
+
+    def present(self) -> dict[str, str]:
+        """The wanted sequences, with their categories. Raises if any is absent."""
+        found = self.adapter.categories()
+        if not found:
+            raise BgbenchError(
+                f"No {self.name} sequences in {self.root}. {self.obtain} "
+                "If you have them elsewhere, set dataset.root=DIR or BGBENCH_DATA."
+            )
+        by_case = {name.casefold(): name for name in found}
+        names = [
+            name if name in found else by_case.get(name.casefold(), name) for name in self.wanted or found
+        ]
+        for name in names:
+            if name not in found:
+                raise unknown(f"{self.name} sequence", name, found)
+        return {name: found[name] for name in names}
+
+    def open(self, name: str) -> Sequence:
+        try:
+            sequence = self.adapter.open(name)
+        except OSError as error:
+            raise BgbenchError(f"Cannot open {name}: {error}") from error
+        shown = sequence.footage.numbers
+        if not sequence.truth.numbers:
+            raise BgbenchError(f"{name} has no truth among the frames to be scored.")
+        if unseen := sorted(set(sequence.truth.numbers) - set(shown)):
+            raise BgbenchError(
+                f"{sequence.truth.origin(unseen[0])} is the truth of frame {unseen[0]}, but {name} has frames "
+                f"{format_ranges(shown)[:80] or '(none)'}. Restore the missing frames, or correct the numbering."
+            )
+        return sequence
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("BGBENCH_DATA") or "datasets").expanduser().absolute()
+
+
+def resolve_dataset(name: str, overrides: Mapping[str, Any] | None = None) -> Source:
+    """`overrides` may define a whole dataset, by giving a `_target_`."""
+    overrides = dict(overrides or {})
+    defaults = (
+        {}
+        if "_target_" in overrides and name not in catalog.entries("dataset")
+        else catalog.entry("dataset", name)
+    )
+    config = merged(defaults, overrides)
+    adapter_class = catalog.load_target(config["_target_"])
+    given = {key: value for key, value in config.items() if key not in _NOT_SETTINGS}
+    root = None
+    if "root" in parameters_of(adapter_class):
+        root = given["root"] = Path(
+            os.path.abspath(Path(config.get("root") or data_folder() / name).expanduser())
+        )
+    elif config.get("root"):
+        raise BgbenchError(f"The {name} dataset reads no files, so it takes no root.")
+    settings = checked_settings(adapter_class, given, f"{name} dataset", also=("sequences",))
+    adapter = construct(adapter_class, settings)
+    rules = {**getattr(adapter, "protocol", {}), **config.get("protocol", {})}
+    if hasattr(adapter, "expected"):
+        rules["videos"] = adapter.expected()
+    wanted = config.get("sequences")
+    if wanted is not None and (isinstance(wanted, str) or not isinstance(wanted, Iterable)):
+        wanted = [wanted]
+    if wanted is not None and not (wanted := tuple(map(str, wanted))):
+        raise BgbenchError("dataset.sequences is empty. Name at least one, or leave it out for all.")
+    # These say where the videos are and which are taken, and leave each video as it is.
+    altered = changes(defaults, {k: v for k, v in settings.items() if k not in ("root", "truth", "year")})
+    return Source(
+        name=str(config.get("name") or name),
+        variant=spelt_out(altered),
+        root=root,
+        adapter=adapter,
+        protocol=Protocol(**checked_settings(Protocol, rules, "protocol")),
+        wanted=wanted,
+        obtain=config.get("obtain", ""),
+    )

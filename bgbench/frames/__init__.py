@@ -1,0 +1,1 @@
+"""Image and video files, and the one form in which frames reach an algorithm."""

@@ -1,0 +1,1 @@
+"""Pictures, plots and the HTML report, all drawn from the store."""

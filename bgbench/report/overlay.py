@@ -1,0 +1,19 @@
+"""A mask's errors in colours that colour-blind readers can tell apart (Okabe and Ito's)."""
+
+import numpy as np
+from PIL import Image
+
+from bgbench import labels
+
+LEGEND = {"found": (255, 255, 255), "false alarm": (230, 159, 0), "missed": (86, 180, 233)}
+
+
+def error_overlay(image: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """On a darkened grey copy of the frame, at the size of the truth. Unscored pixels show only the frame."""
+    grey = np.asarray(Image.fromarray(image).convert("L").resize(truth.shape[::-1])) // 3
+    picture = np.stack([grey] * 3, axis=-1)
+    foreground = truth == labels.FOREGROUND
+    regions = mask & foreground, mask & (truth <= labels.SHADOW), ~mask & foreground
+    for region, colour in zip(regions, LEGEND.values(), strict=True):
+        picture[region] = colour
+    return picture

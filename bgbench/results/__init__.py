@@ -1,0 +1,1 @@
+"""The result store, and the scores that are read from it."""

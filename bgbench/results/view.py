@@ -1,0 +1,108 @@
+"""An output folder, opened for analysis."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bgbench.errors import BgbenchError, unknown
+from bgbench.frames.images import decode
+from bgbench.results.scores import protocols_of, scores_of, stored_records
+from bgbench.results.store import Store
+from bgbench.scoring.comparison import Difference, paired_difference
+from bgbench.scoring.counts import Counts
+from bgbench.scoring.metrics import f_measure, ratio
+from bgbench.scoring.table import Table
+from bgbench.scoring.tables import Contest, contests, tables_of
+
+
+class Results:
+    """Methods that take a `key` want that column of a row of `scores`."""
+
+    def __init__(self, output: str | Path = "results") -> None:
+        self._store = Store(output)
+        self.records = {record.key: record for record in stored_records(output)}
+        self.scores = scores_of(list(self.records.values()))
+
+    @cached_property
+    def contests(self) -> list[Contest]:
+        return list(contests(self.scores, protocols_of(self.records.values())))
+
+    def contest(self, name: str | Contest | None = None) -> Contest:
+        """The comparable scores on one dataset. The name may be left out if there is only one."""
+        if isinstance(name, Contest):
+            return name
+        named = {contest.name: contest for contest in self.contests}
+        if name is None and len(named) == 1:
+            return self.contests[0]
+        if name is None:
+            raise BgbenchError(
+                f"Say which of these is meant, with dataset=...: {'; '.join(named) or '(no results)'}."
+            )
+        if name not in named:
+            raise unknown("dataset", name, named)
+        return named[name]
+
+    def tables(self, metric: str | None = None) -> list[Table]:
+        return [table for contest in self.contests for table in tables_of(contest, metric)]
+
+    def compare(
+        self, first: str, second: str, dataset: str | None = None, metric: str | None = None
+    ) -> Difference:
+        """How far the method labelled `first` scores above `second`, with a bootstrap interval over videos."""
+        return paired_difference(self.contest(dataset), first, second, metric)
+
+    def _arrays(self, key: str) -> dict[str, np.ndarray]:
+        if key not in self.records:
+            raise BgbenchError(
+                f"No stored unit has the key {key}. Take one from the 'key' column of the scores."
+            )
+        return self._store.arrays(key)
+
+    def frames(self, key: str) -> pd.DataFrame:
+        """Counts for each scored frame."""
+        arrays = self._arrays(key)
+        counts = pd.DataFrame(arrays["counts"], pd.Index(arrays["frame"], name="frame"), list(Counts._fields))
+        return counts.assign(errors=counts["fp"] + counts["fn"])
+
+    def curve(self, key: str) -> pd.DataFrame:
+        """Precision and recall at each threshold, before post-processing. Empty without probabilities."""
+        arrays, facts = self._arrays(key), self.records[key].facts
+        threshold, tp, fp = (
+            arrays.get(name, np.zeros(0)) for name in ("threshold", "threshold_tp", "threshold_fp")
+        )
+        fn = facts["tp"] + facts["fn"] - tp
+        metrics = {
+            "precision": ratio(tp, tp + fp),
+            "recall": ratio(tp, tp + fn),
+            "f_measure": f_measure(tp, fp, fn),
+        }
+        return pd.DataFrame({"threshold": threshold, "tp": tp, "fp": fp, "fn": fn, **metrics})
+
+    def packed_masks(self, key: str) -> dict[int, np.ndarray]:
+        arrays = self._arrays(key)
+        return dict(zip(arrays["mask_frame"].tolist(), arrays["mask"], strict=True))
+
+    def picture(self, key: str, frame: int) -> tuple[np.ndarray, np.ndarray]:
+        """A kept frame's input, which may be reduced, and its truth."""
+        jpeg, truth = self._store.picture(self.records[key].unit, frame)
+        return decode(jpeg), truth
+
+    def masks(self, key: str) -> dict[int, np.ndarray]:
+        """The masks that are always kept: the three worst frames, and eight that all methods share."""
+        packed = self.packed_masks(key)
+        shape = self.picture(key, next(iter(packed)))[1].shape
+        return {frame: unpack(bits, shape) for frame, bits in packed.items()}
+
+    def worst_shared_frames(self, keys: Iterable[str], count: int) -> list[int]:
+        """Of the frames whose masks all of these units kept, those with the most errors in all."""
+        keys = list(keys)
+        shared = sorted(set.intersection(*(set(self.packed_masks(key)) for key in keys)))
+        errors = pd.concat([self.frames(key)["errors"] for key in keys], axis=1).loc[shared].sum(axis=1)
+        return errors.nlargest(count).index.tolist()
+
+
+def unpack(bits: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape).view(bool)

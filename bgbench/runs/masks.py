@@ -1,0 +1,135 @@
+"""Folders of masks: finding another program's, and writing ours in CDnet's submission layout."""
+
+import re
+import zipfile
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bgbench.datasets.layout import folders, plain
+from bgbench.errors import BgbenchError
+from bgbench.frames.numbering import format_ranges, numbered_images, require
+from bgbench.outputs import atomic_write
+from bgbench.results.store import Unit
+from bgbench.sources import digest
+
+SAVED = "masks"
+MASK_NAME, MASK_PATTERN, TRACKS = "bin{:06d}.png", "bin[0-9]*[0-9].png", "tracks.csv"
+
+
+@dataclass(frozen=True)
+class MaskSet:
+    """Masks that some other program wrote: a folder for each sequence, or all of one sequence's in `root`."""
+
+    root: Path
+    name: str | None = None
+    pattern: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name or f"{self.root.name} {self.pattern or ''}".strip()
+
+    @property
+    def origin(self) -> str:
+        return "masks" if self.name else str(self.root)
+
+    @cached_property
+    def _folders(self) -> dict[str, list[Path]]:
+        if not self.root.is_dir():
+            raise BgbenchError(f"{self.root} is not a folder of masks.")
+        found: dict[str, list[Path]] = {}
+        for folder in folders(self.root, depth=7):
+            found.setdefault(plain(folder.name), []).append(folder)
+        return found
+
+    def _images(self, folder: Path) -> dict[int, Path]:
+        pattern = re.sub(r"%0?[0-9]*d|\{[^}]*\}", "*", self.pattern or "*").casefold()
+        return numbered_images(folder, lambda name: fnmatch(name.casefold(), pattern))
+
+    def locate(self, sequences: Collection[str], all_wanted: bool) -> dict[str, Path]:
+        """The folder of each sequence that has masks."""
+        found = {}
+        for name in sequences:
+            places = self._folders.get(plain(safe_name(name))) or self._folders.get(plain(name), [])
+            places = [place for place in places if len(places) == 1 or self._images(place)]
+            if len(places) > 1:
+                raise BgbenchError(
+                    f"Both {places[0]} and {places[1]} hold masks for {name}. Name the folder of one run."
+                )
+            found |= {name: places[0]} if places else {}
+        if not found and len(sequences) == 1:
+            return dict.fromkeys(sequences, self.root)
+        if missing := [name for name in sequences if name not in found and (all_wanted or not found)]:
+            raise BgbenchError(
+                f"{self.root} has no folder named after {' or '.join(missing[:4])}. If it holds the masks of "
+                f"one sequence, say which, as in 'dataset.sequences=[{missing[0]}]'."
+            )
+        return found
+
+    def files(self, folder: Path, scored: Sequence[int], shown: Sequence[int]) -> Mapping[int, Path]:
+        images = self._images(folder)
+        if not images:
+            raise BgbenchError(
+                f"{folder} holds no numbered images{f' that match {self.pattern}' * bool(self.pattern)}."
+            )
+        shift = min(images) - shown[0]
+        if abs(shift) == 1 and len(images) == len(shown) > 1 and max(images) == shown[-1] + shift:
+            raise BgbenchError(
+                f"The masks in {folder} are numbered {min(images)}-{max(images)}, but the frames "
+                f"{shown[0]}-{shown[-1]}. Renumber the masks to match."
+            )
+        covered = format_ranges(number for number in scored if number in images)
+        remedy = (
+            f" To score only the frames that have masks, add frames={covered}."
+            if 0 < len(covered) < 20 and " " not in covered
+            else ""
+        )
+        require(images, scored, folder, "mask", f"Every scored frame needs one.{remedy}")
+        return {number: images[number] for number in scored}
+
+
+def safe_name(text: str) -> str:
+    """`text` as one folder name on any system. Two different texts never get the same one."""
+    safe = re.sub(r"[^\w=+,. -]", "_", text).strip(". ")[:120]
+    return safe if safe == text else f"{safe}-{digest(text)[:6]}"
+
+
+def saved_masks_folder(output: Path, unit: Unit) -> Path:
+    run = [unit.dataset, unit.variant, unit.label, unit.origin, f"seed={unit.seed}"]
+    name = safe_name(" ".join(filter(None, run)).replace(" ", ","))
+    return output / SAVED / name / "results" / safe_name(unit.category) / safe_name(unit.sequence)
+
+
+def zip_submission(masks: Path) -> list[Path]:
+    """A zip beside each `results` folder of masks under `masks`."""
+    found = [f for f in folders(masks) if f.name == "results" and next(f.glob("*/*/bin*.png"), None)]
+    if not found:
+        raise BgbenchError(
+            f"{masks} holds no results/<category>/<video>/bin*.png. Run with save_masks=true first."
+        )
+    written = []
+    for results in found:
+        target = results.with_suffix(".zip")
+        if target.exists() and not (
+            zipfile.is_zipfile(target) and zipfile.ZipFile(target).comment == b"bgbench"
+        ):
+            raise BgbenchError(
+                f"{target} was not written by bgbench, so it will not be overwritten. Move it."
+            )
+        with atomic_write(target) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.comment = b"bgbench"
+            for path in sorted(results.glob("*/*/bin*.png")):
+                archive.write(path, path.relative_to(results.parent))
+        written.append(target)
+    return written
+
+
+def track_lines(frame: int, tracks: Iterable[Any]) -> str:
+    """MOTChallenge's ten columns, counted from 1. The eighth, which 2D tracking leaves unused, is the silhouette."""
+    return "".join(
+        f"{frame},{t.id},{t.left + 1:.1f},{t.top + 1:.1f},{t.width:.1f},{t.height:.1f},{t.confidence:.3f},{t.silhouette},-1,-1\n"
+        for t in tracks
+    )

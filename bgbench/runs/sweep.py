@@ -1,0 +1,122 @@
+"""Runs a list of requests from plan to `scores.csv`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bgbench import catalog
+from bgbench.outputs import OutputFolder
+from bgbench.parameters import checked_settings
+from bgbench.progress import progress_bar
+from bgbench.protocol import Protocol
+from bgbench.results import store
+from bgbench.results.store import Record, Store
+from bgbench.runs import masks
+from bgbench.runs.job import Failure
+from bgbench.runs.plan import Plan, Request
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bgbench.scoring.tables import Contest
+
+SCORES, LOG = "scores.csv", "failures.log"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    output: OutputFolder
+    records: list[Record]  # all that the store holds
+    keys: set[str]  # of the units that were asked for
+    computed: int
+    failures: list[Failure]
+    protocols: dict[str, Protocol]
+    stored: "pd.DataFrame"  # the scores of `records`
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        return self.stored[self.stored["key"].isin(self.keys)].reset_index(drop=True)
+
+    def contests(self, with_rivals: bool = False) -> list["Contest"]:
+        """The units that were asked for, failed ones too. Rivals are other stored methods on the same videos."""
+        from bgbench.results.scores import scores_of
+        from bgbench.scoring.tables import contests
+
+        asked = [record for record in self.records if record.key in self.keys]
+        if not asked:
+            return []
+        failed = [failure.unit for failure in self.failures]
+        videos = {unit.video for unit in (*failed, *(record.unit for record in asked))}
+        shown = [record for record in self.records if record.unit.video in videos] if with_rivals else asked
+        found = contests(scores_of(shown, failed), self.protocols)
+        return [contest for contest in found if contest.scores["key"].isin(self.keys).any()]
+
+    def complaint(self) -> str:
+        """Each cause of failure once, with the units that it struck."""
+        struck = defaultdict(list)
+        for failure in self.failures:
+            struck[failure.message].append(f"{failure.unit.label} on {failure.unit.sequence}")
+        lines = [
+            f"{units[0]}{f' (and {len(units) - 1} more)' * (len(units) > 1)} failed: {message}"
+            for message, units in struck.items()
+        ]
+        return "\n".join(lines[:10] + [f"... and {len(lines) - 10} more causes."] * (len(lines) > 10))
+
+
+def resolve_engine(name: str = "local", overrides: Mapping[str, Any] | None = None) -> Any:
+    overrides = dict(overrides or {})
+    config = overrides if "_target_" in overrides else catalog.entry("engine", name) | overrides
+    engine = catalog.load_target(config.pop("_target_"))
+    return engine(**checked_settings(engine, config, f"{name} engine"))
+
+
+def run_requests(
+    requests: Iterable[Request],
+    output: OutputFolder,
+    engine: Any = None,
+    save_masks: bool = False,
+    also_claim: Iterable[str] = (),
+) -> Outcome:
+    requests, engine = list(requests), engine or resolve_engine()
+    for root in {request.dataset.root for request in requests} - {None}:
+        output.refuse_inside(root or Path())
+    plan = Plan(requests, output.path, save_masks)
+    output.claim(store.FOLDER, SCORES, LOG, *[masks.SAVED] * save_masks, *also_claim)
+    jobs = plan.jobs(engine.width)
+    failures = list(plan.failures)
+    tasks = [task for job in jobs for task in job.tasks]
+    if jobs:
+        with progress_bar(f"{len(tasks)} unit{'s' * (len(tasks) != 1)}") as progress:
+            failures += engine.run(jobs, progress)
+
+    # Imported late: workers need not wait for pandas.
+    from bgbench.results.scores import protocols_of, scores_of
+    from bgbench.scoring.formats import frame_to_csv
+
+    results = Store(output.path)
+    failed = {failure.unit.place for failure in failures}
+    lost = f"Its result did not arrive in {results.folder}. Every worker must see that folder at that path."
+    failures += [
+        Failure(t.unit, lost) for t in tasks if t.unit.place not in failed and not results.has(t.key)
+    ]
+    while True:  # until no concurrent run has added a unit that our scores.csv would hide
+        listing = set(results.folder.glob("[!.]*.npz"))
+        records = results.records()
+        stored = scores_of(records)
+        output.write(SCORES, frame_to_csv(stored))
+        if listing == set(results.folder.glob("[!.]*.npz")):
+            break
+    if failures:
+        entries = (
+            f"{f.unit.label} on {f.unit.sequence}, seed {f.unit.seed}: {f.message}\n{f.details}"
+            for f in failures
+        )
+        output.write(LOG, "\n".join(entries))
+    else:
+        (output.path / LOG).unlink(missing_ok=True)
+    protocols = protocols_of(records) | {
+        request.dataset.name: request.dataset.protocol for request in requests
+    }
+    return Outcome(output, records, set(plan.units), len(tasks), failures, protocols, stored)

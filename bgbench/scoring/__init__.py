@@ -1,0 +1,1 @@
+"""From masks to counts, and from counts to metrics, ranks and tables."""

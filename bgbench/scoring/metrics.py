@@ -1,0 +1,84 @@
+"""Metrics as pure functions of counts. They take numbers or arrays, and give NaN where undefined.
+
+Where the truth has no foreground, recall, F and similarity are undefined, not 0. Where it has some and the
+mask has none, F and similarity are 0; precision and MCC are undefined, and a mean takes them as 0.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bgbench import catalog
+from bgbench.errors import unknown
+
+
+def ratio(numerator: Any, denominator: Any) -> Any:
+    return numerator / np.where(denominator == 0, np.nan, denominator)
+
+
+def f_measure(tp: Any, fp: Any, fn: Any, tn: Any = None) -> Any:
+    return ratio(2 * tp, (2 * tp + fp + fn) * (tp + fn > 0))
+
+
+def jaccard(tp: Any, fp: Any, fn: Any, tn: Any = None) -> Any:
+    return ratio(tp, (tp + fp + fn) * (tp + fn > 0))
+
+
+def mcc(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    tp, fp, fn, tn = (count * 1.0 for count in (tp, fp, fn, tn))  # the products overflow 64-bit integers
+    return ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+
+
+def mean_similarity(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> float:
+    """Star's score: the mean over frames of TP/(TP+FP+FN), leaving out those where that is 0/0."""
+    return float(np.nanmean(ratio(tp, tp + fp + fn))) if (tp + fn).any() else np.nan
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    of_counts: (
+        Callable[..., Any] | None
+    )  # of (tp, fp, fn, tn); None if it needs more, and comes with the unit
+    lower_is_better: bool = False
+
+
+_BUILT_IN = {
+    "recall": Metric("Recall", lambda tp, fp, fn, tn: ratio(tp, tp + fn)),
+    "specificity": Metric("Specificity", lambda tp, fp, fn, tn: ratio(tn, tn + fp)),
+    "fpr": Metric("FPR", lambda tp, fp, fn, tn: ratio(fp, fp + tn), True),
+    "fnr": Metric("FNR", lambda tp, fp, fn, tn: ratio(fn, tp + fn), True),
+    "pwc": Metric("PWC", lambda tp, fp, fn, tn: ratio(100 * (fp + fn), tp + fp + fn + tn), True),
+    "precision": Metric("Precision", lambda tp, fp, fn, tn: ratio(tp, tp + fp)),
+    "f_measure": Metric("F-measure", f_measure),
+    "shadow_fpr": Metric("Shadow FPR", None, True),
+    "similarity": Metric("Mean similarity per frame", None),
+    "jaccard": Metric("Pooled similarity", jaccard),
+    "mcc": Metric("MCC", mcc),
+    "errors": Metric("Wrong pixels (FP + FN)", lambda tp, fp, fn, tn: fp + fn, True),
+    "best_threshold_f": Metric("F-measure at the best threshold, before post-processing", None),
+}
+CDNET_SEVEN = tuple(_BUILT_IN)[:7]
+
+
+@cache
+def all_metrics() -> dict[str, Metric]:
+    added = {
+        name: catalog.load_target(entry["_target_"]) for name, entry in catalog.plug_ins("metric").items()
+    }
+    return _BUILT_IN | {
+        name: Metric(
+            name, np.vectorize(function, otypes=[float]), getattr(function, "lower_is_better", False)
+        )
+        for name, function in added.items()
+        if name not in _BUILT_IN
+    }
+
+
+def metric_named(name: str) -> Metric:
+    if name not in all_metrics():
+        raise unknown("metric", name, all_metrics())
+    return all_metrics()[name]

@@ -1,0 +1,51 @@
+"""Sets measured scores beside published ones, wherever both cover the same videos."""
+
+from dataclasses import replace
+
+from bgbench.published import SOURCES, published_scores
+from bgbench.scoring.table import Column, Row, Table
+from bgbench.scoring.tables import OVERALL, Contest, in_order, rank_table
+
+_TABLE_OF = {"sabs": "sabs", "star": "star", "cdnet": "cdnet2012"}
+_UNRANKED = "DP-GMM, con com"  # as in Table 2
+
+
+def published_table(name: str) -> Table:
+    scores = published_scores(name)
+    keys = list(
+        dict.fromkeys(key for values in sorted(scores.values(), key=len, reverse=True) for key in values)
+    )
+    columns = [Column(key, key, 3 if name == "sabs" else 4, False) for key in keys]
+    rows = [Row(method, values, "published", method != _UNRANKED) for method, values in scores.items()]
+    return in_order(Table(f"Published: {SOURCES[name]}", columns, rows, ["Ranks are among the rows shown."]))
+
+
+def published_name(contest: Contest) -> str | None:
+    """Only the benchmark as it is has published scores: no other frames, and no altered settings."""
+    first = contest.scores.iloc[0]
+    altered = [word for word in first["variant"].split() if ".offset=" not in word]
+    return None if first["selection"] or altered else _TABLE_OF.get(first["dataset"])
+
+
+def with_published(contest: Contest, name: str | None = None) -> Table | None:
+    """None if no column is complete."""
+    name = name or published_name(contest)
+    if name is None:
+        return None
+    ours, theirs = rank_table(contest), published_table(name)
+    key_of = {column.heading: column.key for column in ours.columns}
+    shared = {key_of.get(column.key) for column in theirs.columns}
+    if name.startswith("cdnet"):  # half of the truth of 2014's later categories is withheld
+        comparable = {column.key for column in published_table("cdnet2012").columns}
+        same_mean = name == "cdnet2012" and contest.protocol.videos.keys() <= comparable
+        shared &= comparable if same_mean else comparable - {OVERALL}
+    columns = [column for column in ours.columns if column.whole and column.key in shared]
+    if not columns:
+        return None
+    keys = {column.key for column in columns}
+    rows = [replace(row, values={k: v for k, v in row.values.items() if k in keys}) for row in ours.rows]
+    for row in theirs.rows:
+        if values := {key_of[k]: v for k, v in row.values.items() if key_of.get(k) in keys}:
+            rows.append(replace(row, values=values))
+    notes = [*ours.notes, f"Published rows are from {SOURCES[name]}. Ranks are among the rows shown."]
+    return in_order(Table(f"{ours.title}, beside published scores", columns, rows, notes))

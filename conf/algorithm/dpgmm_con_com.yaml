@@ -1,0 +1,3 @@
+description: DP-GMM with connected components
+model: dpgmm
+refiner: connected_components

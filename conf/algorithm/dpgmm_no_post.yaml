@@ -1,0 +1,3 @@
+description: DP-GMM, thresholded with no post-processing
+model: dpgmm
+refiner: threshold

@@ -1,0 +1,5 @@
+defaults:
+  - _self_
+  - dataset: null
+
+output: null  # for 'export'

@@ -1,0 +1,9 @@
+_target_: bgbench.algorithms.mrf.refiner.MRF
+threshold: 0.6  # foreground where P(background) is lower
+half_life: 0.9  # h of Eq. 13
+min_same: 0.975  # P(same label) that each pixel reaches with its most similar neighbour
+smoothness: 3  # multiplies the cost of a change of label
+probability_floor: 0.005
+sweeps: 6  # at each level
+luminance_weight: 0.7
+noise_floor: 0.05

@@ -1,0 +1,10 @@
+defaults:
+  - _self_
+  - dataset: cdnet
+  - engine: local
+
+name: null  # in the tables; by default the folder's
+pattern: null  # which files are this program's, such as 'test_A_*.png'
+frames: null  # score only these: 1201-1400, [5,9,20-30], or a file of such numbers
+metric: null  # rank by this in place of the dataset's own
+output: results

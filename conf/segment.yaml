@@ -1,0 +1,11 @@
+defaults:
+  - _self_
+  - algorithm: dpgmm
+
+output: ???
+seed: 0
+frame_rate: null  # the video's own; 30 for a folder
+pattern: null  # which files of a folder are frames, such as 'left_*.png'
+overlay: false  # overlay.mp4
+probability: false  # probability/p000000.png, 255 for certain foreground
+background: false  # background.png, after the last frame
