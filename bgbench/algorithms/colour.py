@@ -69,11 +69,12 @@ def colour_at(planes: Value, y: int, x: int) -> Colour:
 
 
 @inline
-def transform_row(frame: np.ndarray, y: int, space: ColourSpace, ring: np.ndarray) -> None:
-    """Put row y in `ring[y & 3, channel, LANES + x]`. Off the frame, the border repeats."""
+def transform_row(frame: np.ndarray, y: int, start: int, stop: int, space: ColourSpace, ring: np.ndarray) -> None:
+    """Put columns from `start` to `stop` of row y in `ring[y & 3, channel, LANES + x]`. The border repeats."""
     height, width = frame.shape[:2]
     pixels, planes, slot = triples(frame), wide(ring), y & 3
-    for x in range(0, width, LANES):
+    for column in range(start, stop, LANES):
+        x = min(column, width - LANES)
         colour = transform(read_rgb(pixels, min(max(y, 0), height - 1), x), space)
         planes[slot, 0, LANES + x], planes[slot, 1, LANES + x], planes[slot, 2, LANES + x] = colour
     for channel in range(3):

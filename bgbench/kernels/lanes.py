@@ -187,6 +187,10 @@ def _any_lane(builder: Any, dtype: Any, a: Any) -> Any:
     return builder.icmp_unsigned("!=", builder.bitcast(a, ir.IntType(LANES)), ir.IntType(LANES)(0))
 
 
+def _count_lanes(builder: Any, dtype: Any, a: Any) -> Any:
+    return builder.zext(builder.ctpop(builder.bitcast(a, ir.IntType(LANES))), ir.IntType(64))
+
+
 # Floats convert to integers towards zero, and integers wrap.
 to_float = _conversion(lambda x: np.float32(x), types.float32)
 to_int32 = _conversion(lambda x: np.int32(x), types.int32)
@@ -197,6 +201,7 @@ float_bits = _unary(lambda x: np.float32(x).view(np.int32), _reinterpret(ir.IntT
 from_bits = _unary(lambda x: np.int32(x).view(np.float32), _reinterpret(ir.FloatType()), Lanes(types.float32))
 sqrt = _unary(lambda x: np.float32(math.sqrt(x)), lambda builder, dtype, a: _llvm(builder, "sqrt", a))
 any_lane = _unary(lambda x: bool(x), _any_lane, types.boolean)
+count_lanes = _unary(lambda x: int(x), _count_lanes, types.int64)
 
 
 def where(condition: Value, chosen: Value, otherwise: Value) -> Value:

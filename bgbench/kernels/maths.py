@@ -1,6 +1,7 @@
 """Logarithms, powers and random numbers that work on lanes, where libm calls would not vectorise."""
 
 import math
+from hashlib import blake2s
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def exp2(x: Value) -> Value:
 
 
 def frame_key(seed: int, frame: int) -> np.uint32:
-    return np.uint32(np.random.SeedSequence([seed, frame]).generate_state(1)[0])
+    return np.uint32(int.from_bytes(blake2s(f"{seed} {frame}".encode(), digest_size=4).digest()))
 
 
 @inline

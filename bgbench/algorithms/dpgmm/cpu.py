@@ -1,15 +1,26 @@
 """Walks a frame through the DP-GMM on a CPU, a block of lanes at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bgbench.algorithms.colour import ColourSpace, colour_at, read_rgb, transform_row
 from bgbench.algorithms.dpgmm import pixel, survey
-from bgbench.algorithms.dpgmm.pixel import Place, Rules
-from bgbench.kernels.jit import kernel
-from bgbench.kernels.lanes import LANES, counting_from, f32, where
+from bgbench.algorithms.dpgmm.pixel import Place, Rules, Scene, Verdict
+from bgbench.kernels.jit import inline, kernel
+from bgbench.kernels.lanes import LANES, Value, counting_from, f32, where
 from bgbench.kernels.maths import random_stream
 from bgbench.kernels.threads import claim
 from bgbench.kernels.views import triples, wide
+
+_ODDS, _WEIGHT, _SHAKE, _NOTES = 0, 5, 6, 9  # a block's notes: its verdict, update weight and shake variances
+
+
+class Row(NamedTuple):
+    mixture: np.ndarray
+    live: np.ndarray
+    first_block: int
+    notes: np.ndarray
 
 
 @kernel
@@ -46,6 +57,44 @@ def survey_frame(
     survey.summarise(totals, histogram, lighting, scene)
 
 
+@inline
+def _judge_row(
+    planes: Value, y: int, row: Row, key: np.uint32, scene: Scene, rules: Rules, evidence: np.ndarray
+) -> None:
+    notes = wide(row.notes)
+    for i in range(len(row.live)):
+        block, live = row.first_block + i, np.int64(row.live[i])
+        colour = colour_at(planes, y & 3, LANES * (i + 1))
+        stream = random_stream(key, counting_from(block * LANES))
+        # The same call twice: most blocks have one component, and a constant lets the loop fold away.
+        if live == 1:
+            verdict = pixel.judge(wide(row.mixture), Place(block, 0, 1), colour, stream, scene, rules)
+        else:
+            verdict = pixel.judge(wide(row.mixture), Place(block, 0, live), colour, stream, scene, rules)
+        for field in range(len(verdict)):
+            notes[i, field, 0] = verdict[field]
+    for i in range(len(row.live)):
+        odds = notes[i, _ODDS, 0]
+        wide(evidence)[y, LANES * i] = pixel.log_odds(odds)
+        notes[i, _WEIGHT, 0] = pixel.update_weight(odds, rules)
+
+
+@inline
+def _learn_row(planes: Value, y: int, row: Row, scene: Scene, rules: Rules) -> None:
+    notes, above, here, below = wide(row.notes), (y - 1) & 3, y & 3, (y + 1) & 3
+    for c in range(3):
+        for i in range(len(row.live)):
+            x = LANES * (i + 1)
+            around = planes[above, c, x], planes[here, c, x + 1], planes[below, c, x], planes[here, c, x - 1]
+            notes[i, _SHAKE + c, 0] = pixel.shake_variance(planes[here, c, x], around, rules)
+    for i in range(len(row.live)):
+        at = Place(row.first_block + i, 0, np.int64(row.live[i]))
+        colour = colour_at(planes, here, LANES * (i + 1))
+        verdict = Verdict(notes[i, 0, 0], notes[i, 1, 0], notes[i, 2, 0], notes[i, 3, 0], notes[i, 4, 0])
+        shake = notes[i, _SHAKE, 0], notes[i, _SHAKE + 1, 0], notes[i, _SHAKE + 2, 0]
+        row.live[i] = pixel.learn(wide(row.mixture), at, colour, shake, notes[i, _WEIGHT, 0], verdict, scene, rules)
+
+
 @kernel
 def observe_rows(
     bands: np.ndarray,
@@ -59,29 +108,16 @@ def observe_rows(
     learn: bool,
     evidence: np.ndarray,
 ) -> None:
-    width = frame.shape[1]
+    """Each step runs along a whole row: in short loops, the processor overlaps one block with the next."""
+    width, blocks = frame.shape[1], frame.shape[1] // LANES
     scene = survey.read_scene(surveyed)
     ring = np.empty((4, 3, width + 2 * LANES), np.float32)
-    planes, model = wide(ring), wide(mixture)
+    notes = np.empty((blocks, _NOTES, LANES), np.float32)
     for top, bottom in claim(bands):
         for y in range(top - 2, bottom):
-            transform_row(frame, y + 1, space, ring)
-            if y < top:
-                continue
-            for x in range(0, width, LANES):
-                block, column = (y * width + x) // LANES, LANES + x
-                at = Place(block, 0, np.int64(live[block]))
-                colour = colour_at(planes, y & 3, column)
-                stream = random_stream(key, counting_from(block * LANES))
-                verdict = pixel.judge(model, at, colour, stream, scene, rules)
-                wide(evidence)[y, x] = pixel.log_odds(verdict)
+            transform_row(frame, y + 1, 0, width, space, ring)
+            if y >= top:
+                row = Row(mixture, live[y * blocks : (y + 1) * blocks], y * blocks, notes)
+                _judge_row(wide(ring), y, row, key, scene, rules, evidence)
                 if learn:
-                    shake = pixel.shake_variances(
-                        colour,
-                        colour_at(planes, (y - 1) & 3, column),
-                        colour_at(planes, y & 3, column + 1),
-                        colour_at(planes, (y + 1) & 3, column),
-                        colour_at(planes, y & 3, column - 1),
-                    )
-                    weight = pixel.update_weight(verdict, rules)
-                    live[block] = pixel.learn(model, at, colour, shake, weight, verdict, scene, rules)
+                    _learn_row(wide(ring), y, row, scene, rules)

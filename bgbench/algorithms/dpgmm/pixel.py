@@ -54,37 +54,41 @@ class Verdict(NamedTuple):
 
 
 @inline
-def student_t(x: Colour, weight: Value, mean: Colour, scatter: Colour, grey: bool) -> Value:
-    """Eq. 8 and 10 with n = k = 1 + s. The channels share n, so one power serves them all."""
-    n = weight + f32(1)
+def _peak_and_stretch(x: Colour, n: Value, mean: Colour, scatter: Colour, grey: bool) -> tuple[Value, Value]:
+    """Eq. 8 and 10 are peak · stretch^(-(n + 1) / 2): the channels share n = k, so one power serves them all."""
     shrink = n / (n + f32(1))
     d0, d1, d2 = x[0] - mean[0], x[1] - mean[1], x[2] - mean[2]
     volume, stretched = scatter[0], scatter[0] + shrink * d0 * d0
-    sharpness = n * shrink * _GAUSSIAN * _GAUSSIAN
+    sharpness = n * shrink * (_GAUSSIAN * _GAUSSIAN)
     if not grey:
         volume *= scatter[1] * scatter[2]
         stretched *= (scatter[1] + shrink * d1 * d1) * (scatter[2] + shrink * d2 * d2)
         sharpness *= sharpness * sharpness
     per_volume = f32(1) / volume
-    return sqrt(sharpness * per_volume) * exp2((f32(-0.5) * n - f32(0.5)) * log2(stretched * per_volume))
+    return sqrt(sharpness * per_volume), stretched * per_volume
 
 
 @inline
-def shake_variance(x: Value, north: Value, east: Value, south: Value, west: Value) -> Value:
+def student_t(x: Colour, weight: Value, mean: Colour, scatter: Colour, grey: bool) -> Value:
+    peak, stretch = _peak_and_stretch(x, weight + f32(1), mean, scatter, grey)
+    return peak * exp2((f32(-0.5) * weight - f32(1)) * log2(stretch))
+
+
+@inline
+def new_component_share(x: Colour, scene: Scene, rules: Rules) -> Value:
+    """The prior's term of Eq. 11. It has n = 1, so its power is a division."""
+    peak, stretch = _peak_and_stretch(x, f32(1), scene.mean, scene.variance, scene.grey)
+    return rules.concentration * peak / stretch
+
+
+@inline
+def shake_variance(x: Value, around: tuple[Value, Value, Value, Value], rules: Rules) -> Value:
     """Eq. 17, with its sign mended, in differences so that float32 is enough."""
-    n, e, s, w = north - x, east - x, south - x, west - x  # twice the paper's h - x
+    n, e, s, w = around[0] - x, around[1] - x, around[2] - x, around[3] - x  # twice the paper's h - x
     vertical, horizontal = n + s, e + w
     squares = n * n + e * e + s * s + w * w
-    return squares * f32(1 / 24) - (vertical * vertical + horizontal * horizontal) * f32(1 / 64)
-
-
-@inline
-def shake_variances(x: Colour, north: Colour, east: Colour, south: Colour, west: Colour) -> Colour:
-    return (
-        shake_variance(x[0], north[0], east[0], south[0], west[0]),
-        shake_variance(x[1], north[1], east[1], south[1], west[1]),
-        shake_variance(x[2], north[2], east[2], south[2], west[2]),
-    )
+    sums = vertical * vertical + horizontal * horizontal
+    return squares * (rules.shake * f32(1 / 24)) - sums * (rules.shake * f32(1 / 64))
 
 
 @inline
@@ -119,7 +123,7 @@ def strongest_mean(mixture: Value, at: Place) -> Colour:
 @inline
 def judge(mixture: Value, at: Place, x: Colour, stream: Value, scene: Scene, rules: Rules) -> Verdict:
     """The odds of background (Eq. 9 to 12), and the Gibbs draw of a component for the sample."""
-    total = rules.concentration * student_t(x, f32(0), scene.mean, scene.variance, scene.grey)
+    total = new_component_share(x, scene, rules)
     all_weight = rules.concentration
     home_weight = largest = victim = zeros_like(total)
     home, smallest = victim + _NEW, f32(math.inf)
@@ -146,48 +150,63 @@ def judge(mixture: Value, at: Place, x: Colour, stream: Value, scene: Scene, rul
 
 
 @inline
-def log_odds(verdict: Verdict) -> Value:
-    return LN2 * log2(verdict.odds)
+def log_odds(odds: Value) -> Value:
+    return LN2 * log2(odds)
 
 
 @inline
-def update_weight(verdict: Verdict, rules: Rules) -> Value:
-    return max(rules.sample_weight * verdict.odds / (verdict.odds + f32(1)), rules.min_weight)
+def update_weight(odds: Value, rules: Rules) -> Value:
+    return max(rules.sample_weight * odds / (odds + f32(1)), rules.min_weight)
+
+
+@inline
+def _give_birth(mixture: Value, at: Place, born: Value, victim: Value, scene: Scene) -> int:
+    """Reset each victim to the prior. Returns the new `live`."""
+    live = at.live + int(any_lane(born & (victim == f32(at.live))))
+    mean, variance = scene.mean, scene.variance
+    prior = f32(0), mean[0] / scene.gain, mean[1], mean[2], variance[0], variance[1], variance[2]
+    for slot in range(live):
+        fresh = born & (victim == f32(slot))
+        if any_lane(fresh):
+            for field in range(FIELDS):
+                old = mixture[slot, at.block, field, at.lane]
+                mixture[slot, at.block, field, at.lane] = where(fresh, prior[field], old)
+    return live
+
+
+@inline
+def _absorb(mixture: Value, slot: int, at: Place, x: Colour, shake: Colour, w: Value) -> None:
+    """Eq. 4 to 6 and 16."""
+    s = mixture[slot, at.block, WEIGHT, at.lane]
+    k = s + f32(1)
+    step = w / (k + w)
+    mixture[slot, at.block, WEIGHT, at.lane] = s + w
+    for c in range(3):
+        d = x[c] - mixture[slot, at.block, MEAN + c, at.lane]
+        mixture[slot, at.block, MEAN + c, at.lane] += step * d
+        mixture[slot, at.block, SCATTER + c, at.lane] += w * shake[c] + k * step * d * d
 
 
 @inline
 def learn(
-    mixture: Value,
-    at: Place,
-    x: Colour,
-    shake: Colour,
-    weight: Value,
-    verdict: Verdict,
-    scene: Scene,
-    rules: Rules,
+    mixture: Value, at: Place, x: Colour, shake: Colour, weight: Value, verdict: Verdict, scene: Scene, rules: Rules
 ) -> int:
-    """Add the sample to its component (Eq. 4 to 6 and 16), then cap confidence. Returns the new `live`."""
-    born = (verdict.home == _NEW) & (weight > ABSENT)
-    home = where(born, verdict.victim, verdict.home)
+    """Apply the lighting, add the sample to its component, and cap confidence. Returns the new `live`."""
+    home, slots = verdict.home, at.live
+    born = (home == _NEW) & (weight > ABSENT)
+    if any_lane(born):
+        home, slots = where(born, verdict.victim, home), _give_birth(mixture, at, born, verdict.victim, scene)
     fade = min(rules.confidence_cap / max(verdict.largest_weight, verdict.home_weight + weight), f32(1))
     live = 0
-    for slot in range(at.live + int(any_lane(home == f32(at.live)))):
+    for slot in range(slots):
+        mixture[slot, at.block, MEAN, at.lane] = _lit_mean(mixture, slot, at, scene.gain)[0]
         chosen = home == f32(slot)
-        fresh = chosen & born
-        s = where(fresh, f32(0), mixture[slot, at.block, WEIGHT, at.lane])
-        w = where(chosen, weight, f32(0))
-        k = s + f32(1)
-        step = w / (k + w)
-        means = _lit_mean(mixture, slot, at, scene.gain)
+        if any_lane(chosen):
+            _absorb(mixture, slot, at, x, shake, where(chosen, weight, f32(0)))
         for c in range(3):
-            prior = scene.variance[c]
-            mean = where(fresh, scene.mean[c], means[c])
-            scatter = where(fresh, prior, mixture[slot, at.block, SCATTER + c, at.lane])
-            d = x[c] - mean
-            scatter += w * rules.shake * shake[c] + k * step * d * d
-            mixture[slot, at.block, MEAN + c, at.lane] = mean + step * d
-            mixture[slot, at.block, SCATTER + c, at.lane] = prior + (scatter - prior) * fade
-        s = (s + w) * fade
+            excess = mixture[slot, at.block, SCATTER + c, at.lane] - scene.variance[c]
+            mixture[slot, at.block, SCATTER + c, at.lane] = scene.variance[c] + excess * fade
+        s = mixture[slot, at.block, WEIGHT, at.lane] * fade
         mixture[slot, at.block, WEIGHT, at.lane] = where(s > ABSENT, s, f32(0))
         if any_lane(s > ABSENT):
             live = slot + 1

@@ -17,6 +17,7 @@ from bgbench.kernels.maths import log2
 
 LEFT, RIGHT, UP, DOWN, DATA, FIELDS = range(6)
 UNITS = 64
+TILE_ROWS, TILE_COLUMNS = 8, 16
 _DATA_LIMIT = 16_000  # leaves room for four messages
 _LEAST_DIFFERENT = 1e-5
 Four = tuple[Value, Value, Value, Value]
@@ -29,10 +30,11 @@ class Potentials(NamedTuple):
     per_log2: np.float32  # cost for each halving of the squared distance
     least_strongest: np.int16  # what a node's strongest edge is raised to
     most: np.int16
+    tile_evidence: int  # pixels under the threshold that make a tile worth solving
 
 
 def potentials(
-    threshold: float, half_life: float, min_same: float, smoothness: float, floor: float
+    threshold: float, half_life: float, min_same: float, smoothness: float, floor: float, tile_evidence: int
 ) -> Potentials:
     def logit(p: float) -> float:
         return math.log(p / (1 - p))
@@ -44,6 +46,7 @@ def potentials(
         per_log2=f32(UNITS * smoothness * math.log(2) / 2),
         least_strongest=np.int16(round(UNITS * smoothness * logit(min_same))),
         most=np.int16(round(UNITS * smoothness * logit(1 - _LEAST_DIFFERENT))),
+        tile_evidence=tile_evidence,
     )
 
 
@@ -82,6 +85,21 @@ def directed_costs(edges: Four, terms: Potentials) -> Four:
         _raised(up, boost, terms),
         _raised(down, boost, terms),
     )
+
+
+@inline
+def conditioned(costs: Four, data: Value, closed: Four) -> tuple[Four, Value]:
+    """A neighbour in a closed tile is fixed as background: its edge becomes a preference, and is cut."""
+    zero = np.int16(0)
+    kept = (
+        where(closed[LEFT], zero, costs[LEFT]),
+        where(closed[RIGHT], zero, costs[RIGHT]),
+        where(closed[UP], zero, costs[UP]),
+        where(closed[DOWN], zero, costs[DOWN]),
+    )
+    for side in range(4):
+        data = to_int16(data + costs[side] - kept[side])
+    return kept, data
 
 
 @inline

@@ -13,8 +13,6 @@ from bgbench.kernels.lanes import padded
 from bgbench.kernels.threads import in_bands
 from bgbench.parameters import Within
 
-_NO_LEVEL = np.zeros((0, 0, 0), np.int16)
-_NO_MASK = np.zeros((0, 0), np.uint8)
 
 
 @dataclass(eq=False)
@@ -25,6 +23,7 @@ class MRF(Refiner):
     smoothness: Annotated[float, Within(0, 5.5)]  # beyond this, int16 beliefs could overflow
     probability_floor: Annotated[float, Within(1e-9, 0.5)]
     sweeps: Annotated[int, Within(1, 100)]
+    tile_evidence: Annotated[int, Within(0, 128)]
     luminance_weight: Annotated[float, Within(0.01, 10)]
     noise_floor: Annotated[float, Within(0.001, 1)]
 
@@ -32,7 +31,7 @@ class MRF(Refiner):
         self.sizes = node.level_sizes(height, width)
         self.space = colour_space(self.luminance_weight, self.noise_floor)
         self.terms = node.potentials(
-            self.threshold, self.half_life, self.min_same, self.smoothness, self.probability_floor
+            self.threshold, self.half_life, self.min_same, self.smoothness, self.probability_floor, self.tile_evidence
         )
         # Rows hold whole blocks of the next level's children.
         self.costs = [
@@ -41,27 +40,21 @@ class MRF(Refiner):
         # Level i starts from inherited[i]. What no coarser level writes stays 0: an odd last row or column,
         # and all of the coarsest level's.
         self.inherited = [aligned_zeros((h // 2 + 1, 4, padded(w // 2 + 1)), np.int16) for h, w in self.sizes]
+        self.tiles = np.full((-(-height // node.TILE_ROWS), padded(width) // node.TILE_COLUMNS), cpu.OPEN, np.uint8)
 
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
-        sizes, costs = self.sizes, self.costs
+        sizes, costs, tiles = self.sizes, self.costs, self.tiles
         width = sizes[0][1]
-        second = costs[1] if len(costs) > 1 else _NO_LEVEL
-        in_bands(
-            cpu.build_costs,
-            sizes[0],
-            pad_to_lanes(frame),
-            width,
-            evidence,
-            self.space,
-            self.terms,
-            costs[0],
-            second,
-        )
-        for level in range(2, len(costs)):
-            cpu.coarsen(costs[level - 1], costs[level], sizes[level][1])
-        mask = np.empty(evidence.shape, np.uint8)
+        in_bands(cpu.open_tiles, sizes[0], evidence, width, self.terms, tiles, effort=0.03)
+        share = np.count_nonzero(tiles) / tiles.size
+        inputs = pad_to_lanes(frame), width, evidence, tiles, self.space, self.terms
+        in_bands(cpu.build_costs, sizes[0], *inputs, costs[0], effort=share / 2)
+        for level in range(1, len(costs)):
+            arguments: tuple[object, ...] = costs[level - 1], tiles, level, sizes[level][1], costs[level]
+            in_bands(cpu.coarsen, sizes[level], *arguments, effort=share / 3)
+        mask = np.zeros(evidence.shape, np.uint8)
         for level in reversed(range(len(costs))):
-            results = (self.inherited[level - 1], _NO_MASK) if level else (_NO_LEVEL, mask)
-            arguments = costs[level], sizes[level][1], self.sweeps, self.inherited[level], *results
-            in_bands(cpu.propagate, sizes[level], *arguments, least_rows=96)
+            settled = self.inherited[max(level - 1, 0)]
+            arguments = costs[level], tiles, level, sizes[level][1], self.sweeps, self.inherited[level], settled, mask
+            in_bands(cpu.propagate, sizes[level], *arguments, effort=share / 2, least_rows=64)
         return np.ascontiguousarray(mask[:, :width]).view(bool)
