@@ -51,7 +51,7 @@ class Refiner(Part):
 
 
 def evidence_map(height: int, width: int) -> np.ndarray:
-    return np.zeros((height, padded(width)), np.float32)
+    return aligned_zeros((height, padded(width)), np.float32)
 
 
 def pad_to_lanes(frame: np.ndarray) -> np.ndarray:

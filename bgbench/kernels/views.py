@@ -11,9 +11,10 @@ Arrays must be C-contiguous, and must outlive their views. Only `wide` views can
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
 from bgbench.kernels.lanes import LANES, Lanes, shuffle
 
@@ -50,6 +51,20 @@ def _view_maker(step: float) -> Any:
 
 
 wide, doubled, pairs, triples = map(_view_maker, (1, _DOUBLED, 2, 3))
+
+
+@intrinsic
+def blocked(typing_context: Any, array: Any, fields: Any) -> Any:
+    """`wide`, for an array that ends in (`fields`, LANES). With those known, addresses are constant offsets."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = context.make_array(array)(context, builder, values[0])
+        view = context.make_helper(builder, signature.return_type)
+        outer = cgutils.unpack_tuple(builder, source.shape)[:-2]
+        view.data, view.shape = source.data, cgutils.pack_array(builder, [*outer, values[1], cgutils.intp_t(LANES)])
+        return view._getvalue()
+
+    return View(array.dtype, array.ndim, 1)(array, types.intp), lower
 
 
 def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
@@ -102,3 +117,26 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     pointer, _ = _locate(context, builder, signature, values)
     builder.store(context.cast(builder, values[2], kind, Lanes(view.dtype)), pointer, align=1)
     return context.get_dummy_value()
+
+
+@intrinsic
+def prefetch(typing_context: Any, view: Any, index: Any) -> Any:
+    """Ask for the memory at `view[index]` early. An index out of bounds is harmless."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = builder.bitcast(_locate(context, builder, signature, values)[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, *map(cgutils.int32_t, (0, 3, 1))])  # a read, to the first cache, of data
+        return context.get_dummy_value()
+
+    return types.none(view, index), lower
+
+
+@register_jitable
+def scratch(shape: tuple[int, int, int]) -> np.ndarray:
+    """Uninitialised float32 that starts on a cache line."""
+    size = shape[0] * shape[1] * shape[2]
+    raw = np.empty(size + LANES, np.float32)
+    offset = (-np.int64(raw.ctypes.data) & 63) // 4
+    return raw[offset : offset + size].reshape(shape)

@@ -4,23 +4,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgbench.algorithms.colour import ColourSpace, colour_at, read_rgb, transform_row
+from bgbench.algorithms.colour import Colour, ColourSpace, colour_at, read_rgb, transform_row
 from bgbench.algorithms.dpgmm import pixel, survey
-from bgbench.algorithms.dpgmm.pixel import Place, Rules, Scene, Verdict
+from bgbench.algorithms.dpgmm.pixel import Place, Rules, Sample, Scene, Verdict
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, Value, counting_from, f32, where
-from bgbench.kernels.maths import random_stream
+from bgbench.kernels.lanes import LANES, any_lane, counting_from, f32, where
+from bgbench.kernels.maths import exp2, random_stream
 from bgbench.kernels.threads import claim
-from bgbench.kernels.views import triples, wide
+from bgbench.kernels.views import blocked, prefetch, scratch, triples, wide
 
-_ODDS, _WEIGHT, _SHAKE, _NOTES = 0, 5, 6, 9  # a block's notes: its verdict, update weight and shake variances
+# Work goes one step at a time along a stretch of blocks. In such short loops the processor overlaps one
+# block with the next, and the notes that pass between the steps stay in its first cache.
+_STRETCH = 24
+_ODDS, _HOME, _WEIGHT, _NEW_SHARE, _SHAKE, _NOTES = 0, 1, 5, 6, 7, 10  # a block's notes begin with its verdict
 
 
-class Row(NamedTuple):
+class Work(NamedTuple):
     mixture: np.ndarray
     live: np.ndarray
-    first_block: int
-    notes: np.ndarray
+    ring: np.ndarray  # the colours of the rows at hand
+    notes: np.ndarray  # [block of the stretch, note, lane]
+    cells: np.ndarray  # (block of the stretch, slot) of each live slot
+    shares: np.ndarray  # [cell, lane], like the next two
+    weights: np.ndarray
+    powers: np.ndarray
+
+
+class Stretch(NamedTuple):
+    y: int
+    x: int
+    block: int
+    blocks: int
 
 
 @kernel
@@ -42,7 +56,7 @@ def survey_frame(
         y, x = divmod(block * LANES, frame.shape[1])
         at = Place(block, 0, np.int64(live[block]))
         colour, chroma, wide(ratios)[0] = survey.inspect(
-            wide(mixture), at, read_rgb(triples(frame), y, x), space
+            blocked(mixture, pixel.FIELDS), at, read_rgb(triples(frame), y, x), space
         )
         inside = where(counting_from(x) < width, f32(1), f32(0))
         for field, value in enumerate(survey.contributions(colour, chroma)):
@@ -58,41 +72,77 @@ def survey_frame(
 
 
 @inline
-def _judge_row(
-    planes: Value, y: int, row: Row, key: np.uint32, scene: Scene, rules: Rules, evidence: np.ndarray
-) -> None:
-    notes = wide(row.notes)
-    for i in range(len(row.live)):
-        block, live = row.first_block + i, np.int64(row.live[i])
-        colour = colour_at(planes, y & 3, LANES * (i + 1))
-        stream = random_stream(key, counting_from(block * LANES))
-        # The same call twice: most blocks have one component, and a constant lets the loop fold away.
-        if live == 1:
-            verdict = pixel.judge(wide(row.mixture), Place(block, 0, 1), colour, stream, scene, rules)
-        else:
-            verdict = pixel.judge(wide(row.mixture), Place(block, 0, live), colour, stream, scene, rules)
-        for field in range(len(verdict)):
-            notes[i, field, 0] = verdict[field]
-    for i in range(len(row.live)):
-        odds = notes[i, _ODDS, 0]
-        wide(evidence)[y, LANES * i] = pixel.log_odds(odds)
-        notes[i, _WEIGHT, 0] = pixel.update_weight(odds, rules)
+def _colour(work: Work, part: Stretch, i: int) -> Colour:
+    return colour_at(wide(work.ring), part.y & 3, part.x + LANES * (i + 1))
 
 
 @inline
-def _learn_row(planes: Value, y: int, row: Row, scene: Scene, rules: Rules) -> None:
-    notes, above, here, below = wide(row.notes), (y - 1) & 3, y & 3, (y + 1) & 3
+def _fetch_ahead(work: Work, part: Stretch, i: int, slot: int, fields: tuple[int, int]) -> None:
+    """Large models come from memory. Requests are spread over the steps, since a burst of them is dropped."""
+    for field in range(fields[0], fields[1]):
+        prefetch(blocked(work.mixture, pixel.FIELDS), (slot, part.block + part.blocks + i, field, 0))
+
+
+@inline
+def _find_shares(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
+    shares, weights, powers = wide(work.shares), wide(work.weights), wide(work.powers)
+    count = 0
+    for i in range(part.blocks):
+        blocked(work.notes, _NOTES)[i, _NEW_SHARE, 0] = pixel.new_component_share(_colour(work, part, i), scene, rules)
+    for i in range(part.blocks):
+        for slot in range(work.live[part.block + i]):
+            work.cells[count, 0], work.cells[count, 1] = i, slot
+            count += 1
+    for cell in range(count):
+        i, slot = work.cells[cell, 0], work.cells[cell, 1]
+        terms = pixel.component_terms(blocked(work.mixture, pixel.FIELDS), slot, Place(part.block + i, 0, 0), _colour(work, part, i), scene)
+        weights[cell, 0], shares[cell, 0], powers[cell, 0] = terms
+    for cell in range(count):
+        powers[cell, 0] = pixel.log2_falloff(weights[cell, 0], powers[cell, 0])
+    for cell in range(count):
+        shares[cell, 0] *= exp2(powers[cell, 0])
+
+
+@inline
+def _judge(work: Work, part: Stretch, key: np.uint32, rules: Rules, evidence: np.ndarray) -> None:
+    notes, first = blocked(work.notes, _NOTES), 0
+    for i in range(part.blocks):
+        at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
+        stream = random_stream(key, counting_from(at.block * LANES))
+        verdict = pixel.judge(blocked(work.mixture, pixel.FIELDS), at, notes[i, _NEW_SHARE, 0], wide(work.shares), first, stream, rules)
+        first += at.live
+        _fetch_ahead(work, part, i, 0, (0, 3))
+        for field in range(len(verdict)):
+            notes[i, field, 0] = verdict[field]
+    for i in range(part.blocks):
+        wide(evidence)[part.y, part.x + LANES * i] = pixel.log_odds(notes[i, _ODDS, 0])
+        notes[i, _WEIGHT, 0] = pixel.update_weight(notes[i, _ODDS, 0], rules)
+        _fetch_ahead(work, part, i, 0, (3, 4))
+
+
+@inline
+def _learn(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
+    notes, planes = blocked(work.notes, _NOTES), wide(work.ring)
+    model = blocked(work.mixture, pixel.FIELDS)
+    above, here, below = (part.y - 1) & 3, part.y & 3, (part.y + 1) & 3
     for c in range(3):
-        for i in range(len(row.live)):
-            x = LANES * (i + 1)
+        for i in range(part.blocks):
+            x = part.x + LANES * (i + 1)
             around = planes[above, c, x], planes[here, c, x + 1], planes[below, c, x], planes[here, c, x - 1]
             notes[i, _SHAKE + c, 0] = pixel.shake_variance(planes[here, c, x], around, rules)
-    for i in range(len(row.live)):
-        at = Place(row.first_block + i, 0, np.int64(row.live[i]))
-        colour = colour_at(planes, here, LANES * (i + 1))
-        verdict = Verdict(notes[i, 0, 0], notes[i, 1, 0], notes[i, 2, 0], notes[i, 3, 0], notes[i, 4, 0])
-        shake = notes[i, _SHAKE, 0], notes[i, _SHAKE + 1, 0], notes[i, _SHAKE + 2, 0]
-        row.live[i] = pixel.learn(wide(row.mixture), at, colour, shake, notes[i, _WEIGHT, 0], verdict, scene, rules)
+            _fetch_ahead(work, part, i, 0, (4 + c, 5 + c))
+    for i in range(part.blocks):
+        at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
+        sample = Sample(_colour(work, part, i), (notes[i, _SHAKE, 0], notes[i, _SHAKE + 1, 0], notes[i, _SHAKE + 2, 0]))
+        weight = notes[i, _WEIGHT, 0]
+        for slot in range(1, work.live[min(at.block + part.blocks, len(work.live) - 1)]):
+            _fetch_ahead(work, part, i, slot, (0, pixel.FIELDS))
+        if at.live == 1 and not any_lane(notes[i, _HOME, 0] != f32(0)):  # most blocks: one component takes all
+            fade = pixel.capping(model[0, at.block, pixel.WEIGHT, 0] + weight, rules)
+            pixel.update_slot(model, 0, at, sample, weight, fade, scene, True)
+        else:
+            verdict = Verdict(notes[i, 0, 0], notes[i, 1, 0], notes[i, 2, 0], notes[i, 3, 0], notes[i, 4, 0])
+            work.live[at.block] = pixel.learn(model, at, sample, weight, verdict, scene, rules)
 
 
 @kernel
@@ -108,16 +158,17 @@ def observe_rows(
     learn: bool,
     evidence: np.ndarray,
 ) -> None:
-    """Each step runs along a whole row: in short loops, the processor overlaps one block with the next."""
-    width, blocks = frame.shape[1], frame.shape[1] // LANES
+    width, cells = frame.shape[1], _STRETCH * rules.component_cap
     scene = survey.read_scene(surveyed)
-    ring = np.empty((4, 3, width + 2 * LANES), np.float32)
-    notes = np.empty((blocks, _NOTES, LANES), np.float32)
+    terms = scratch((3, cells, LANES))
+    ring, notes = scratch((4, 3, width + 2 * LANES)), scratch((_STRETCH, _NOTES, LANES))
+    work = Work(mixture, live, ring, notes, np.empty((cells, 2), np.int64), terms[0], terms[1], terms[2])
     for top, bottom in claim(bands):
         for y in range(top - 2, bottom):
             transform_row(frame, y + 1, 0, width, space, ring)
-            if y >= top:
-                row = Row(mixture, live[y * blocks : (y + 1) * blocks], y * blocks, notes)
-                _judge_row(wide(ring), y, row, key, scene, rules, evidence)
+            for x in range(0, width if y >= top else 0, _STRETCH * LANES):
+                part = Stretch(y, x, (y * width + x) // LANES, min(_STRETCH, (width - x) // LANES))
+                _find_shares(work, part, scene, rules)
+                _judge(work, part, key, rules, evidence)
                 if learn:
-                    _learn_row(wide(ring), y, row, scene, rules)
+                    _learn(work, part, scene, rules)

@@ -12,7 +12,7 @@ import numpy as np
 from bgbench.algorithms.colour import Colour
 from bgbench.kernels.jit import inline
 from bgbench.kernels.lanes import Value, any_lane, f32, sqrt, where, zeros_like
-from bgbench.kernels.maths import LN2, advance, exp2, log2, uniform
+from bgbench.kernels.maths import LN2, advance, log2, uniform
 
 WEIGHT, MEAN, SCATTER, FIELDS = 0, 1, 4, 7  # s, three μ, three σ²
 ABSENT = f32(0.01)  # a component of this weight or less does not exist
@@ -45,6 +45,11 @@ class Place(NamedTuple):
     live: int
 
 
+class Sample(NamedTuple):
+    colour: Colour
+    shake: Colour  # its variance under camera shake
+
+
 class Verdict(NamedTuple):
     odds: Value  # of background
     home: Value  # the slot drawn for the sample, or _NEW
@@ -69,9 +74,8 @@ def _peak_and_stretch(x: Colour, n: Value, mean: Colour, scatter: Colour, grey: 
 
 
 @inline
-def student_t(x: Colour, weight: Value, mean: Colour, scatter: Colour, grey: bool) -> Value:
-    peak, stretch = _peak_and_stretch(x, weight + f32(1), mean, scatter, grey)
-    return peak * exp2((f32(-0.5) * weight - f32(1)) * log2(stretch))
+def log2_falloff(weight: Value, stretch: Value) -> Value:
+    return (f32(-0.5) * weight - f32(1)) * log2(stretch)
 
 
 @inline
@@ -107,6 +111,15 @@ def _lit_mean(mixture: Value, slot: int, at: Place, gain: Value) -> Colour:
 
 
 @inline
+def component_terms(mixture: Value, slot: int, at: Place, x: Colour, scene: Scene) -> tuple[Value, Value, Value]:
+    """(weight, height, stretch). The slot's term of Eq. 11 is height · exp2(log2_falloff(weight, stretch))."""
+    weight = mixture[slot, at.block, WEIGHT, at.lane]
+    mean, scatter = _lit_mean(mixture, slot, at, scene.gain), read_three(mixture, slot, at, SCATTER)
+    peak, stretch = _peak_and_stretch(x, weight + f32(1), mean, scatter, scene.grey)
+    return weight, where(weight > f32(0), weight * peak, f32(0)), stretch
+
+
+@inline
 def strongest_mean(mixture: Value, at: Place) -> Colour:
     """Zero where the pixel has no component."""
     largest = first = second = third = zeros_like(mixture[0, at.block, WEIGHT, at.lane])
@@ -121,16 +134,17 @@ def strongest_mean(mixture: Value, at: Place) -> Colour:
 
 
 @inline
-def judge(mixture: Value, at: Place, x: Colour, stream: Value, scene: Scene, rules: Rules) -> Verdict:
-    """The odds of background (Eq. 9 to 12), and the Gibbs draw of a component for the sample."""
-    total = new_component_share(x, scene, rules)
+def judge(mixture: Value, at: Place, new_share: Value, shares: Value, first: int, stream: Value, rules: Rules) -> Verdict:
+    """The odds of background (Eq. 11 and 12), and the Gibbs draw of a component for the sample.
+
+    Each slot's term of Eq. 11 is in `shares[first + slot, 0]`.
+    """
+    total = new_share
     all_weight = rules.concentration
     home_weight = largest = victim = zeros_like(total)
     home, smallest = victim + _NEW, f32(math.inf)
     for slot in range(at.live):
-        weight = mixture[slot, at.block, WEIGHT, at.lane]
-        mean, scatter = _lit_mean(mixture, slot, at, scene.gain), read_three(mixture, slot, at, SCATTER)
-        share = where(weight > f32(0), weight * student_t(x, weight, mean, scatter, scene.grey), f32(0))
+        weight, share = mixture[slot, at.block, WEIGHT, at.lane], shares[first + slot, 0]
         total += share
         all_weight += weight
         largest = max(largest, weight)
@@ -175,39 +189,41 @@ def _give_birth(mixture: Value, at: Place, born: Value, victim: Value, scene: Sc
 
 
 @inline
-def _absorb(mixture: Value, slot: int, at: Place, x: Colour, shake: Colour, w: Value) -> None:
-    """Eq. 4 to 6 and 16."""
-    s = mixture[slot, at.block, WEIGHT, at.lane]
-    k = s + f32(1)
-    step = w / (k + w)
-    mixture[slot, at.block, WEIGHT, at.lane] = s + w
-    for c in range(3):
-        d = x[c] - mixture[slot, at.block, MEAN + c, at.lane]
-        mixture[slot, at.block, MEAN + c, at.lane] += step * d
-        mixture[slot, at.block, SCATTER + c, at.lane] += w * shake[c] + k * step * d * d
+def capping(largest_weight: Value, rules: Rules) -> Value:
+    """The factor that brings a pixel's largest weight back to the cap."""
+    return min(rules.confidence_cap / largest_weight, f32(1))
 
 
 @inline
-def learn(
-    mixture: Value, at: Place, x: Colour, shake: Colour, weight: Value, verdict: Verdict, scene: Scene, rules: Rules
-) -> int:
-    """Apply the lighting, add the sample to its component, and cap confidence. Returns the new `live`."""
+def update_slot(mixture: Value, slot: int, at: Place, sample: Sample, w: Value, fade: Value, scene: Scene, absorb: bool) -> bool:
+    """Apply the lighting, add the sample with weight w (Eq. 4 to 6 and 16), and cap. True if any lane lives on."""
+    s, means = mixture[slot, at.block, WEIGHT, at.lane], _lit_mean(mixture, slot, at, scene.gain)
+    k = s + f32(1)
+    step = w / (k + w) if absorb else w
+    for c in range(3):
+        mean, scatter = means[c], mixture[slot, at.block, SCATTER + c, at.lane]
+        if absorb:
+            d = sample.colour[c] - mean
+            mean, scatter = mean + step * d, scatter + w * sample.shake[c] + k * step * d * d
+        if absorb or c == 0:
+            mixture[slot, at.block, MEAN + c, at.lane] = mean
+        mixture[slot, at.block, SCATTER + c, at.lane] = scatter * fade + scene.variance[c] * (f32(1) - fade)
+    s = (s + w) * fade
+    mixture[slot, at.block, WEIGHT, at.lane] = where(s > ABSENT, s, f32(0))
+    return any_lane(s > ABSENT)
+
+
+@inline
+def learn(mixture: Value, at: Place, sample: Sample, weight: Value, verdict: Verdict, scene: Scene, rules: Rules) -> int:
+    """The whole update of a pixel. Returns the new `live`."""
     home, slots = verdict.home, at.live
     born = (home == _NEW) & (weight > ABSENT)
     if any_lane(born):
         home, slots = where(born, verdict.victim, home), _give_birth(mixture, at, born, verdict.victim, scene)
-    fade = min(rules.confidence_cap / max(verdict.largest_weight, verdict.home_weight + weight), f32(1))
+    fade = capping(max(verdict.largest_weight, verdict.home_weight + weight), rules)
     live = 0
     for slot in range(slots):
-        mixture[slot, at.block, MEAN, at.lane] = _lit_mean(mixture, slot, at, scene.gain)[0]
         chosen = home == f32(slot)
-        if any_lane(chosen):
-            _absorb(mixture, slot, at, x, shake, where(chosen, weight, f32(0)))
-        for c in range(3):
-            excess = mixture[slot, at.block, SCATTER + c, at.lane] - scene.variance[c]
-            mixture[slot, at.block, SCATTER + c, at.lane] = scene.variance[c] + excess * fade
-        s = mixture[slot, at.block, WEIGHT, at.lane] * fade
-        mixture[slot, at.block, WEIGHT, at.lane] = where(s > ABSENT, s, f32(0))
-        if any_lane(s > ABSENT):
+        if update_slot(mixture, slot, at, sample, where(chosen, weight, f32(0)), fade, scene, any_lane(chosen)):
             live = slot + 1
     return live

@@ -12,7 +12,7 @@ from bgbench.algorithms.dpgmm.pixel import Place, Scene, strongest_mean
 from bgbench.kernels.jit import inline
 from bgbench.kernels.lanes import LANES, Value, f32, padded, to_int32, where
 
-SAMPLED_BLOCKS = 320
+SAMPLED_BLOCKS = 233
 SCENE_FIELDS, GAIN, GREY = 8, 6, 7
 TOTALS = 8  # three sums, three sums of squares, chroma, pixels
 _BINS_PER_UNIT = 512

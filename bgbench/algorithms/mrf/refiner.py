@@ -45,7 +45,7 @@ class MRF(Refiner):
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
         sizes, costs, tiles = self.sizes, self.costs, self.tiles
         width = sizes[0][1]
-        in_bands(cpu.open_tiles, sizes[0], evidence, width, self.terms, tiles, effort=0.03)
+        in_bands(cpu.open_tiles, sizes[0], evidence, width, self.terms, tiles, effort=0.05)
         share = np.count_nonzero(tiles) / tiles.size
         inputs = pad_to_lanes(frame), width, evidence, tiles, self.space, self.terms
         in_bands(cpu.build_costs, sizes[0], *inputs, costs[0], effort=share / 2)
