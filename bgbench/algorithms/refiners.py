@@ -6,8 +6,9 @@ from typing import Annotated
 
 import numpy as np
 
+from bgbench.algorithms.morphology import closed, eroded, median
 from bgbench.algorithms.parts import Refiner
-from bgbench.algorithms.regions import drop_small_regions
+from bgbench.algorithms.regions import drop_small_regions, holes
 from bgbench.parameters import Within
 
 Probability = Annotated[float, Within(0.001, 0.999)]
@@ -29,3 +30,24 @@ class ConnectedComponents(Threshold):
 
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
         return drop_small_regions(super().refine(frame, evidence, learn), self.min_area)
+
+
+@dataclass(eq=False)
+class Median(Threshold):
+    median_radius: Annotated[int, Within(0, 50)]
+
+    def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
+        return median(super().refine(frame, evidence, learn), self.median_radius)
+
+
+@dataclass(eq=False)
+class FillAndMedian(Threshold):
+    """SuBSENSE's post-processing."""
+
+    median_radius: Annotated[int, Within(0, 50)] | None
+
+    def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
+        raw = super().refine(frame, evidence, learn)
+        solid = closed(raw, 1)
+        by_size = min(round(raw.size / (320 * 240)) + 8, 13) // 2
+        return median(raw | holes(solid) | eroded(solid, 3), by_size if self.median_radius is None else self.median_radius)

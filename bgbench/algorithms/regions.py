@@ -74,3 +74,15 @@ def drop_small_regions(mask: np.ndarray, min_area: float) -> np.ndarray:
     runs = find_runs(pixels, 1, True)
     paint_runs(pixels, runs, areas(runs) < min_area, 0)
     return mask
+
+
+def holes(mask: np.ndarray) -> np.ndarray:
+    """The 4-connected background that does not reach the border."""
+    height, width = mask.shape
+    runs = find_runs(mask.view(np.uint8), 0, False)
+    at_border = (runs[:, ROW] == 0) | (runs[:, ROW] == height - 1) | (runs[:, START] == 0) | (runs[:, STOP] == width)
+    enclosed = np.ones(len(runs), bool)
+    enclosed[runs[at_border, REGION]] = False
+    found = np.zeros_like(mask)
+    paint_runs(found.view(np.uint8), runs, enclosed, 1)
+    return found

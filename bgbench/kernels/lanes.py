@@ -200,6 +200,7 @@ to_uint8 = _conversion(lambda x: np.uint8(x), types.uint8)
 float_bits = _unary(lambda x: np.float32(x).view(np.int32), _reinterpret(ir.IntType(32)), Lanes(types.int32))
 from_bits = _unary(lambda x: np.int32(x).view(np.float32), _reinterpret(ir.FloatType()), Lanes(types.float32))
 sqrt = _unary(lambda x: np.float32(math.sqrt(x)), lambda builder, dtype, a: _llvm(builder, "sqrt", a))
+count_bits = _unary(lambda x: int(x).bit_count(), lambda builder, dtype, a: _llvm(builder, "ctpop", a))
 any_lane = _unary(lambda x: bool(x), _any_lane, types.boolean)
 count_lanes = _unary(lambda x: int(x), _count_lanes, types.int64)
 

@@ -36,8 +36,8 @@ def exp2(x: Value) -> Value:
     return from_bits(biased << _MANTISSA_BITS) * (f32(1) + r * (f32(0.693136734) + r * series))
 
 
-def frame_key(seed: int, frame: int) -> np.uint32:
-    return np.uint32(int.from_bytes(blake2s(f"{seed} {frame}".encode(), digest_size=4).digest()))
+def frame_key(seed: int, frame: int, *purpose: int) -> np.uint32:
+    return np.uint32(int.from_bytes(blake2s(" ".join(map(str, (seed, frame, *purpose))).encode(), digest_size=4).digest()))
 
 
 @inline

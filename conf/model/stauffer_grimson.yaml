@@ -1,4 +1,4 @@
-_target_: bgbench.algorithms.stauffer_grimson.StaufferGrimson
+_target_: bgbench.algorithms.rivals.stauffer_grimson.StaufferGrimson
 components: 3  # K
 learning_rate: 0.001  # alpha; 1/frame while that is larger
 background_weight: 0.7  # T

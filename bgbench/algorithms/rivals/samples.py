@@ -1,0 +1,120 @@
+"""What the sample-based models share: a frame as padded planes, and a bank of past values for each pixel.
+
+The bank is `samples[slot, block, field, lane]`. Each pixel decides for itself whether to be written, but the
+pixels of a block share the draw of slot and neighbour, which makes a write one vector store. A pixel takes
+from its neighbour where the papers have it give, so that threads never write to one place.
+"""
+
+import numpy as np
+
+from bgbench.algorithms.parts import aligned_zeros
+from bgbench.kernels.jit import kernel
+from bgbench.kernels.lanes import LANES, any_lane, counting_from, f32, padded, to_int16, where
+from bgbench.kernels.maths import advance, frame_key, random_stream, uniform
+from bgbench.kernels.threads import claim, in_bands
+from bgbench.kernels.views import triples, wide
+
+MARGIN = 3  # rows above and below the planes; LANES columns stand at each side
+ANY_SLOT = -1
+ITSELF = np.zeros((1, 2), np.int64)
+
+
+def neighbours(radius: int) -> np.ndarray:
+    steps = range(-radius, radius + 1)
+    return np.array([(dy, dx) for dy in steps for dx in steps if dy or dx])
+
+
+def bordered(height: int, width: int, fields: int, dtype: type) -> np.ndarray:
+    """Planes indexed `[MARGIN + y, field, LANES + x]`."""
+    return aligned_zeros((height + 2 * MARGIN, fields, padded(width) + 2 * LANES), dtype)
+
+
+def inside(planes: np.ndarray, field: int, size: tuple[int, int]) -> np.ndarray:
+    return planes[MARGIN : MARGIN + size[0], field, LANES : LANES + size[1]]
+
+
+def is_grey(frame: np.ndarray) -> bool:
+    sample = frame[:: max(len(frame) // 16, 1), :: max(frame.shape[1] // 16, 1)]
+    return bool(np.ptp(sample, axis=2).mean() <= 3)
+
+
+@kernel
+def repeat_border(planes: np.ndarray, first: int, last: int) -> None:
+    height, right = len(planes) - 2 * MARGIN, planes.shape[2] - LANES
+    for field in range(first, last):
+        for y in range(MARGIN, MARGIN + height):
+            wide(planes)[y, field, 0] = planes[y, field, LANES]
+            wide(planes)[y, field, right] = planes[y, field, right - 1]
+        for y in range(MARGIN):
+            for x in range(0, planes.shape[2], LANES):
+                wide(planes)[y, field, x] = wide(planes)[MARGIN, field, x]
+                wide(planes)[MARGIN + height + y, field, x] = wide(planes)[MARGIN + height - 1, field, x]
+
+
+@kernel
+def _split(frame: np.ndarray, planes: np.ndarray) -> None:
+    for y in range(len(frame)):
+        for x in range(0, frame.shape[1], LANES):
+            for c in range(3):
+                wide(planes)[MARGIN + y, c, LANES + x] = to_int16(triples(frame)[y, x, c])
+
+
+def split_channels(frame: np.ndarray, planes: np.ndarray) -> None:
+    """A frame that is padded to lanes, into the first three int16 planes."""
+    _split(frame, planes)
+    repeat_border(planes, 0, 3)
+
+
+@kernel
+def _write(
+    bands: np.ndarray,
+    planes: np.ndarray,
+    chances: np.ndarray,
+    giver: int,
+    taker: int,
+    offsets: np.ndarray,
+    slot: int,
+    key: np.uint32,
+    samples: np.ndarray,
+) -> None:
+    width = planes.shape[2] - 2 * LANES
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, width, LANES):
+                block = (y * width + x) // LANES
+                bits = random_stream(~key, block)
+                pick = (np.int64(bits) * len(offsets)) >> 32
+                dy, dx = offsets[pick, 0], offsets[pick, 1]
+                chance = wide(chances)[MARGIN + y + dy, giver, LANES + x + dx]
+                if taker >= 0:
+                    chance = where(chance > f32(0), wide(chances)[MARGIN + y, taker, LANES + x], f32(0))
+                chosen = uniform(random_stream(key, counting_from(block * LANES))) <= chance
+                if any_lane(chosen):
+                    at = (np.int64(advance(bits)) * len(samples)) >> 32 if slot == ANY_SLOT else slot
+                    for field in range(samples.shape[2]):
+                        given = wide(planes)[MARGIN + y + dy, field, LANES + x + dx]
+                        wide(samples)[at, block, field, 0] = where(chosen, given, wide(samples)[at, block, field, 0])
+
+
+class Bank:
+    def __init__(self, height: int, width: int, count: int, fields: int, kinds: int, seed: int) -> None:
+        """`kinds` is the number of chance planes; one more always holds 1."""
+        self.size, self.seed = (height, width), seed
+        self.planes = bordered(height, width, fields, np.int16)
+        self.chances = bordered(height, width, kinds + 1, np.float32)
+        self.chances[:, kinds] = 1
+        self.always = kinds
+        self.samples = aligned_zeros((count, height * padded(width) // LANES, fields, LANES), np.int16)
+
+    def write(self, frame_number: int, chance: int, offsets: np.ndarray, slot: int = ANY_SLOT, taker: int = -1) -> None:
+        """Each pixel may take the planes' value at one of `offsets`, by the giver's `chance`.
+
+        With a `taker` plane, that is the chance instead, wherever the giver's is above 0.
+        """
+        key = frame_key(self.seed, frame_number, chance, slot, taker)
+        in_bands(_write, self.size, self.planes, self.chances, chance, taker, offsets, slot, key, self.samples, effort=0.2)
+
+    def median_colour(self) -> np.ndarray:
+        height, width = self.size
+        middle = [np.median(self.samples[:, :, c], axis=0).reshape(height, -1)[:, :width] for c in range(3)]
+        return np.dstack(middle).round().astype(np.uint8)

@@ -1,0 +1,152 @@
+"""SOBS (Maddalena and Petrosino 2008): a self-organising map of 3×3 weight vectors for each pixel."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from bgbench.algorithms.colour import Colour, read_rgb
+from bgbench.algorithms.parts import CERTAIN, PixelModel, aligned_zeros, evidence_map, pad_to_lanes
+from bgbench.algorithms.rivals.samples import MARGIN, bordered
+from bgbench.kernels.jit import inline, kernel
+from bgbench.kernels.lanes import LANES, Value, f32, padded, sqrt, where, zeros_like
+from bgbench.kernels.threads import claim, in_bands
+from bgbench.kernels.views import blocked, triples, wide
+from bgbench.parameters import Share, Within
+
+_FIELDS = 27  # nine vectors of three
+_WINNER_ROW, _WINNER_COLUMN = 3, 4  # planes that follow the pixel's three
+_NO_WINNER = f32(-9)
+_NEUTRAL = f32(1)  # added to every coordinate, so that weights never decay into denormals
+
+
+class Rules(NamedTuple):
+    squared_limit: np.float32
+    darkest: np.float32
+    squared_tint_limit: np.float32
+    first: bool
+
+
+@inline
+def _cone(rgb: Colour) -> Colour:
+    """(v·s·cos h, v·s·sin h, v)."""
+    red, green, blue = rgb
+    value = max(max(red, green), blue)
+    across, along = red + red - green - blue, f32(math.sqrt(3)) * (green - blue)
+    scale = (value - min(min(red, green), blue)) * f32(1 / 255) / sqrt(across * across + along * along + f32(1e-6))
+    return across * scale + _NEUTRAL, along * scale + _NEUTRAL, value * f32(1 / 255) + _NEUTRAL
+
+
+@inline
+def _is_shadow(x: Colour, known: Colour, rules: Rules) -> Value:
+    """Darker, but of like hue and saturation."""
+    dimming = (x[2] - _NEUTRAL) / max(known[2] - _NEUTRAL, f32(1e-3))
+    d0, d1 = x[0] - _NEUTRAL - dimming * (known[0] - _NEUTRAL), x[1] - _NEUTRAL - dimming * (known[1] - _NEUTRAL)
+    alike = d0 * d0 + d1 * d1 < rules.squared_tint_limit * (x[2] - _NEUTRAL) * (x[2] - _NEUTRAL)
+    return alike & (dimming >= rules.darkest) & (dimming < f32(1))
+
+
+@kernel
+def _match(bands: np.ndarray, frame: np.ndarray, weights: np.ndarray, rules: Rules, planes: np.ndarray, evidence: np.ndarray) -> None:
+    width, maps, found = frame.shape[1], blocked(weights, _FIELDS), wide(planes)
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, width, LANES):
+                block, pixel = (y * width + x) // LANES, _cone(read_rgb(triples(frame), y, x))
+                if rules.first:
+                    for field in range(_FIELDS):
+                        maps[block, field, 0] = pixel[field % 3]
+                row = column = zeros_like(pixel[0])
+                nearest = row + f32(np.inf)
+                for cell in range(9):
+                    distance = zeros_like(row)
+                    for c in range(3):
+                        d = pixel[c] - maps[block, 3 * cell + c, 0]
+                        distance += d * d
+                    row = where(distance < nearest, f32(cell // 3), row)
+                    column = where(distance < nearest, f32(cell % 3), column)
+                    nearest = min(nearest, distance)
+                matched = nearest <= rules.squared_limit
+                shadow = _is_shadow(pixel, (maps[block, 12, 0], maps[block, 13, 0], maps[block, 14, 0]), rules)
+                wide(evidence)[y, x] = where(matched | shadow, CERTAIN, -CERTAIN)
+                for c in range(3):
+                    found[MARGIN + y, c, LANES + x] = pixel[c]
+                found[MARGIN + y, _WINNER_ROW, LANES + x] = where(matched, row, _NO_WINNER)
+                found[MARGIN + y, _WINNER_COLUMN, LANES + x] = column
+
+
+@inline
+def _pull(found: Value, y: int, x: int, row: int, column: int, rate: Value, vector: Colour) -> Colour:
+    """Towards the pixel at (y, x), by the binomial weight of (row, column) in that pixel's map from its winner."""
+    down = max(f32(1) - f32(0.5) * abs(found[y, _WINNER_ROW, x] - f32(row)), f32(0))
+    across = max(rate - f32(0.5) * rate * abs(found[y, _WINNER_COLUMN, x] - f32(column)), f32(0))
+    step = down * across
+    return (
+        vector[0] + step * (found[y, 0, x] - vector[0]),
+        vector[1] + step * (found[y, 1, x] - vector[1]),
+        vector[2] + step * (found[y, 2, x] - vector[2]),
+    )
+
+
+@kernel
+def _adapt(bands: np.ndarray, planes: np.ndarray, rate: np.float32, weights: np.ndarray) -> None:
+    """A vector on the rim of its map is also pulled by the neighbouring pixels whose maps it touches."""
+    width, maps, found = planes.shape[2] - 2 * LANES, blocked(weights, _FIELDS), wide(planes)
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, width, LANES):
+                block, at_y, at_x = (y * width + x) // LANES, MARGIN + y, LANES + x
+                for row in range(3):
+                    for column in range(3):
+                        at, dy, dx = 9 * row + 3 * column, row - 1, column - 1
+                        vector = maps[block, at, 0], maps[block, at + 1, 0], maps[block, at + 2, 0]
+                        vector = _pull(found, at_y, at_x, row, column, rate, vector)
+                        if dy:
+                            vector = _pull(found, at_y + dy, at_x, row - 3 * dy, column, rate, vector)
+                        if dx:
+                            vector = _pull(found, at_y, at_x + dx, row, column - 3 * dx, rate, vector)
+                        if dy and dx:
+                            vector = _pull(found, at_y + dy, at_x + dx, row - 3 * dy, column - 3 * dx, rate, vector)
+                        maps[block, at, 0], maps[block, at + 1, 0], maps[block, at + 2, 0] = vector
+
+
+@dataclass(eq=False)
+class SOBS(PixelModel):
+    calibration_frames: Annotated[int, Within(0, 1_000_000)]
+    calibration_distance: Annotated[float, Within(0, 3)]
+    distance: Annotated[float, Within(0, 3)]
+    learning_rate: Share
+    darkest_shadow: Share
+    shadow_tint: Share
+
+    state = ("weights", "frames_seen")
+
+    def bytes_per_pixel(self) -> int:
+        return 4 * (_FIELDS + 6)
+
+    def start(self, height: int, width: int) -> None:
+        self.size, self.frames_seen = (height, width), 0
+        self.weights = aligned_zeros((height * padded(width) // LANES, _FIELDS, LANES), np.float32)
+        self.planes = bordered(height, width, 5, np.float32)
+        self.planes[:, _WINNER_ROW] = _NO_WINNER
+        self.evidence = evidence_map(height, width)
+
+    def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
+        left = max(1 - self.frames_seen / self.calibration_frames, 0) if self.calibration_frames else 0
+        limit = self.calibration_distance if left else self.distance
+        rules = Rules(f32(limit**2), f32(self.darkest_shadow), f32(self.shadow_tint**2), not self.frames_seen)
+        in_bands(_match, self.size, pad_to_lanes(frame), self.weights, rules, self.planes, self.evidence, effort=0.5)
+        if learn:
+            in_bands(_adapt, self.size, self.planes, f32(self.learning_rate + left * (1 - self.learning_rate)), self.weights)
+            self.frames_seen += 1
+        return self.evidence
+
+    def background(self) -> np.ndarray:
+        height, width = self.size
+        cone = self.weights.reshape(-1, 9, 3, LANES).mean(axis=1) - _NEUTRAL
+        across, along, value = cone.transpose(1, 0, 2).reshape(3, height, -1)[:, :, :width]
+        direction = np.dstack([2 * across, math.sqrt(3) * along - across, -math.sqrt(3) * along - across])
+        below_top = (direction.max(axis=2, keepdims=True) - direction) / (np.ptp(direction, axis=2, keepdims=True) + 1e-9)
+        rgb = value[..., None] - below_top * np.hypot(across, along)[..., None]
+        return np.rint(255 * rgb.clip(0, 1)).astype(np.uint8)

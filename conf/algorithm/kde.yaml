@@ -1,0 +1,3 @@
+description: Elgammal's kernel density model, with a median filter
+model: kde
+refiner: median

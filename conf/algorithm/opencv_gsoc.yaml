@@ -1,0 +1,5 @@
+description: OpenCV's GSOC
+_target_: bgbench.algorithms.rivals.opencv.GSOC
+needs: cv2
+extra: opencv
+samples: 20

@@ -1,0 +1,3 @@
+description: SuBSENSE (St-Charles, Bilodeau and Bergevin)
+model: subsense
+refiner: fill_and_median

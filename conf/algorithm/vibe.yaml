@@ -1,0 +1,3 @@
+description: ViBe (Barnich and Van Droogenbroeck), with a median filter
+model: vibe
+refiner: median
