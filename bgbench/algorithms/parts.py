@@ -19,6 +19,7 @@ CERTAIN = np.float32(8)  # the size of the evidence from a model that only says 
 
 class Part(Stateful, ABC):
     offers: ClassVar[tuple[str, ...]] = ()  # methods that users may call on the whole algorithm
+    embedded: ClassVar[tuple[str, ...]] = ()  # parameters that name a file whose content is in the snapshot
 
     def bytes_per_pixel(self) -> int:
         return 32

@@ -20,12 +20,14 @@ def _holders(pipeline: Pipeline) -> dict[str, Any]:
 
 def save(pipeline: Pipeline, path: Path) -> None:
     arrays = {}
+    recipe = dict(pipeline.recipe)
     if pipeline.size:
+        recipe["settings"] = recipe["settings"] | dict.fromkeys(pipeline.refiner.embedded)
         for prefix, holder in _holders(pipeline).items():
             arrays |= {f"{prefix}.{name}": value for name, value in holder.snapshot().items()}
     path = path.expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_archive(path, KIND, VERSION, {**pipeline.recipe, "size": pipeline.size}, arrays)
+    write_archive(path, KIND, VERSION, {**recipe, "size": pipeline.size}, arrays)
 
 
 def load(path: str | Path) -> Pipeline:

@@ -1,11 +1,14 @@
 """The commands that write pictures and archives: segment, learn-silhouettes, report and zip."""
 
+import shlex
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from bgbench.errors import BgbenchError
 from bgbench.outputs import OutputFolder
-from bgbench.parameters import checked
+from bgbench.parameters import checked, checked_settings
 from bgbench.progress import progress_bar
 
 
@@ -38,6 +41,41 @@ def segment_command(options: Namespace, source: str) -> None:
             progress,
         )
     print(f"Wrote {count} masks to {output.path}")
+
+
+def learn_silhouettes_command(options: Namespace, source: str) -> None:
+    from bgbench.algorithms.mbgs.learning import Learner
+    from bgbench.algorithms.registry import resolve_method
+    from bgbench.cli.config import compose_all
+    from bgbench.datasets.folder import open_footage
+    from bgbench.frames.intake import Intake
+    from bgbench.frames.numbering import Selection
+    from bgbench.report.tree import silhouette_tree
+    from bgbench.runs.learn import learn_silhouettes
+
+    (settings,) = compose_all("learn", options)
+    learner = Learner(**checked_settings(Learner, settings["learner"], "learner"))
+    method, output = resolve_method(*settings.group("algorithm")), OutputFolder(settings["output"])
+    footage = open_footage(Path(source).expanduser(), settings["pattern"])
+    chosen = None if settings["frames"] is None else Selection.parse(settings["frames"])
+    numbers = [number for number in footage.numbers if chosen is None or number in chosen]
+    if len(footage.files) > 1:
+        output.refuse_inside(Path(source).expanduser())
+    output.claim("silhouettes.npz", "silhouettes.png")
+    with progress_bar(Path(source).name) as progress:
+
+        def images() -> Iterator[Any]:
+            intake = Intake()
+            for done, (_, image, origin) in enumerate(footage.read(numbers)):
+                progress(done / len(numbers))
+                yield intake(image, origin)
+
+        rate = settings["frame_rate"] or getattr(footage, "frame_rate", 30.0)
+        library = learn_silhouettes([images()], method, learner, settings["seed"], rate)
+    library.save(output.path / "silhouettes.npz")
+    output.write("silhouettes.png", silhouette_tree(library).png())
+    print(f"Learned {len(library.shapes)} silhouettes; their tree is in {output.path / 'silhouettes.png'}")
+    print(f"Use them with: algorithm=mbgs {shlex.quote(f'algorithm.silhouettes={output.path}/silhouettes.npz')}")
 
 
 def report_command(options: Namespace, folder: str | None) -> None:

@@ -104,7 +104,7 @@ def _find_shares(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
 
 
 @inline
-def _judge(work: Work, part: Stretch, key: np.uint32, rules: Rules, evidence: np.ndarray) -> None:
+def _judge(work: Work, part: Stretch, key: np.uint32, rules: Rules, held: np.ndarray, evidence: np.ndarray) -> None:
     notes, first = blocked(work.notes, _NOTES), 0
     for i in range(part.blocks):
         at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
@@ -116,7 +116,10 @@ def _judge(work: Work, part: Stretch, key: np.uint32, rules: Rules, evidence: np
             notes[i, field, 0] = verdict[field]
     for i in range(part.blocks):
         wide(evidence)[part.y, part.x + LANES * i] = pixel.log_odds(notes[i, _ODDS, 0])
-        notes[i, _WEIGHT, 0] = pixel.update_weight(notes[i, _ODDS, 0], rules)
+        weight = pixel.update_weight(notes[i, _ODDS, 0], rules)
+        if len(held):
+            weight = where(wide(held)[part.y, part.x + LANES * i] != 0, weight * rules.held_weight, weight)
+        notes[i, _WEIGHT, 0] = weight
         _fetch_ahead(work, part, i, 0, (3, 4))
 
 
@@ -156,6 +159,7 @@ def observe_rows(
     rules: Rules,
     key: np.uint32,
     learn: bool,
+    held: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
     width, cells = frame.shape[1], _STRETCH * rules.component_cap
@@ -169,6 +173,6 @@ def observe_rows(
             for x in range(0, width if y >= top else 0, _STRETCH * LANES):
                 part = Stretch(y, x, (y * width + x) // LANES, min(_STRETCH, (width - x) // LANES))
                 _find_shares(work, part, scene, rules)
-                _judge(work, part, key, rules, evidence)
+                _judge(work, part, key, rules, held, evidence)
                 if learn:
                     _learn(work, part, scene, rules)

@@ -44,6 +44,7 @@ class DPGMM(PixelModel):
         self.frames_seen = 0
         self.live = np.zeros(blocks, np.uint8)
         self.evidence = evidence_map(height, width)
+        self.held = np.zeros((0, 0), np.uint8)  # no pixel is held back
         self.scene = np.zeros(survey.SCENE_FIELDS, np.float32)
         self.sample = survey.sampled_blocks(height, width)
         self.space = colour_space(self.luminance_weight, self.noise_floor)
@@ -73,6 +74,7 @@ class DPGMM(PixelModel):
             self.rules,
             key,
             learn,
+            self.held,
             self.evidence,
         )
         self.frames_seen += learn

@@ -28,6 +28,7 @@ class Rules(NamedTuple):
     shake: np.float32  # sd mult, squared
     least_confidence: np.float32  # the cap itself, when start-up confidence is off
     component_cap: int
+    held_weight: np.float32 = f32(1)  # multiplies the update of pixels that are held back
 
 
 class Scene(NamedTuple):

@@ -16,7 +16,8 @@ from bgbench.kernels.threads import claim, in_bands
 from bgbench.kernels.views import blocked, wide
 from bgbench.parameters import Share, Within
 
-_SURE = f32(400)  # odds at which the sum over samples stops: more would change no mask
+_SURE = f32(100)  # odds at which the sum over samples stops: more would change no mask
+_FAR = f32(36)  # six standard deviations, squared
 _TINY = f32(1e-12)
 _BANDWIDTH_PERIOD = 16  # each row's bandwidth is measured again after this many frames
 _TO_SIGMA = f32(1 / (0.68 * math.sqrt(2)))
@@ -36,14 +37,17 @@ def _sum_kernels(bank: Value, count: int, block: int, x: Colour, sharpness: Colo
     odds = zeros_like(peak) + _TINY
     for slot in range(count):
         sample = to_float(bank[slot, block, 0, 0]), to_float(bank[slot, block, 1, 0]), to_float(bank[slot, block, 2, 0])
-        dimming = min(max((x[0] + x[1] + x[2]) / (sample[0] + sample[1] + sample[2] + _TINY), darkest), f32(1))
+        if darkest < f32(1):
+            dimming = min(max((x[0] + x[1] + x[2]) / (sample[0] + sample[1] + sample[2] + _TINY), darkest), f32(1))
+            sample = dimming * sample[0], dimming * sample[1], dimming * sample[2]
         power = zeros_like(peak)
         for c in range(3):
-            d = (x[c] - dimming * sample[c]) * sharpness[c]
+            d = (x[c] - sample[c]) * sharpness[c]
             power += d * d
-        odds += peak * exp2(power * f32(-0.5 / math.log(2)))
-        if not any_lane(odds < _SURE):
-            break
+        if any_lane((power < _FAR) & (odds < _SURE)):
+            odds += peak * exp2(power * f32(-0.5 / math.log(2)))
+            if not any_lane(odds < _SURE):
+                break
     return odds
 
 

@@ -1,0 +1,1 @@
+"""Model-based background subtraction (Krüger, Anderson and Prehn): only learned shapes are foreground."""

@@ -1,0 +1,1 @@
+"""`dpgmm_plus`: the DP-GMM with small, separate mechanisms for what its paper lists as missing."""

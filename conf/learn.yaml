@@ -1,0 +1,16 @@
+defaults:
+  - _self_
+  - algorithm: dpgmm  # gives the soft maps
+
+output: results
+seed: 0
+frames: null  # learn from these only, such as 1-550
+frame_rate: null  # the video's own; 30 for a folder
+pattern: null  # which files of a folder are frames
+learner:
+  min_height: 24  # pixels
+  most_exemplars: 4000  # reading stops here
+  most_silhouettes: 256  # more exemplars than this are averaged into as many
+  branches: 3  # K of the tree's k-means
+  depth: 3  # levels under the root
+  mirror: true  # also learn each walk in the other direction
