@@ -56,7 +56,10 @@ class Pipeline:
         learn = bool(learn)
         if not learn:
             self._require_frames()
-        frame = self.intake(frame, learn=learn)
+        if hasattr(frame, "__cuda_array_interface__"):
+            frame = self._from_device(frame)
+        else:
+            frame = self.intake(frame, learn=learn)
         if self.size is None:
             self.intake.size = None  # so that a refused size is not held against the next frame
             self.start(*frame.shape[:2])
@@ -66,13 +69,26 @@ class Pipeline:
             self.model.feed_back(frame, mask)
         return mask
 
+    def _from_device(self, frame: Any) -> Any:
+        if getattr(self.model, "device", "cpu") != "cuda":
+            raise BgbenchError(
+                "This frame is on a GPU. Copy it to the host, or create a DP-GMM with device='cuda'."
+            )
+        from bgbench.algorithms.cuda.device import on_device
+
+        view = on_device(frame)
+        self.intake.check(*view.shape[:2], "The frame")
+        if self.model.needs_feedback or self.refiner.needs_probabilities:  # these read the frame on the CPU
+            return self.intake(view.copy_to_host())
+        return view
+
     def probability(self) -> np.ndarray:
         """Each pixel's probability of being foreground in the last frame, before post-processing."""
         if not self.model.gives_probabilities:
             raise BgbenchError(f"{type(self.model).__name__} decides yes or no, and has no probabilities.")
         if self.evidence is None or self.size is None:
             raise BgbenchError("There is no probability map until apply(frame) has been called.")
-        return 1 / (1 + np.exp(self.evidence[:, : self.size[1]].clip(max=80)))
+        return 1 / (1 + np.exp(np.asarray(self.evidence)[:, : self.size[1]].clip(max=80)))
 
     def background(self) -> np.ndarray:
         """The scene as the model knows it, as uint8 RGB."""

@@ -21,7 +21,10 @@ class Threshold(Refiner):
     threshold: Probability
 
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
-        return evidence[:, : frame.shape[1]] < math.log(self.threshold / (1 - self.threshold))
+        limit = math.log(self.threshold / (1 - self.threshold))
+        if not isinstance(evidence, np.ndarray):  # it is on a GPU
+            return evidence.below(limit)
+        return evidence[:, : frame.shape[1]] < limit
 
 
 @dataclass(eq=False)
@@ -50,4 +53,7 @@ class FillAndMedian(Threshold):
         raw = super().refine(frame, evidence, learn)
         solid = closed(raw, 1)
         by_size = min(round(raw.size / (320 * 240)) + 8, 13) // 2
-        return median(raw | holes(solid) | eroded(solid, 3), by_size if self.median_radius is None else self.median_radius)
+        return median(
+            raw | holes(solid) | eroded(solid, 3),
+            by_size if self.median_radius is None else self.median_radius,
+        )

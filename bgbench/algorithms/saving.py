@@ -30,11 +30,13 @@ def save(pipeline: Pipeline, path: Path) -> None:
     write_archive(path, KIND, VERSION, {**recipe, "size": pipeline.size}, arrays)
 
 
-def load(path: str | Path) -> Pipeline:
-    """The model that `model.save(path)` wrote, ready to go on from the next frame."""
+def load(path: str | Path, device: str = "cpu") -> Pipeline:
+    """The model that `model.save(path)` wrote, ready to go on from the next frame on any `device`."""
     header, arrays = read_archive(Path(path).expanduser(), KIND, VERSION)
     try:
         settings = header["settings"]
+        if "device" in settings or device != "cpu":
+            settings["device"] = device
         if "_target_" in settings:
             raise ValueError("it names code to run")
         pipeline = resolve_method("saved", settings).build(header["seed"], header["frame_rate"])

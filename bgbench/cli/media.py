@@ -75,7 +75,9 @@ def learn_silhouettes_command(options: Namespace, source: str) -> None:
     library.save(output.path / "silhouettes.npz")
     output.write("silhouettes.png", silhouette_tree(library).png())
     print(f"Learned {len(library.shapes)} silhouettes; their tree is in {output.path / 'silhouettes.png'}")
-    print(f"Use them with: algorithm=mbgs {shlex.quote(f'algorithm.silhouettes={output.path}/silhouettes.npz')}")
+    print(
+        f"Use them with: algorithm=mbgs {shlex.quote(f'algorithm.silhouettes={output.path}/silhouettes.npz')}"
+    )
 
 
 def report_command(options: Namespace, folder: str | None) -> None:

@@ -35,13 +35,7 @@ class Intake(Stateful):
         if frame.ndim != 3 or not 1 <= frame.shape[2] <= 4:
             raise BgbenchError(f"{origin} has shape {frame.shape}; expected (H, W), (H, W, 3) or (H, W, 4).")
         height, width, channels = frame.shape
-        check_size(width, height, origin)
-        if self.size not in (None, (height, width)):
-            assert self.size
-            raise BgbenchError(
-                f"{origin} is {width}×{height}, but earlier frames were {self.size[1]}×{self.size[0]}. "
-                "All frames of a video must have one size."
-            )
+        self.check(height, width, origin)
         frame = self._eight_bit(frame[..., : 3 if channels >= 3 else 1], origin, learn)
         if not (channels >= 3 and frame.flags.c_contiguous):
             # Plane by plane: numpy copies a short last axis several times more slowly.
@@ -51,6 +45,15 @@ class Intake(Stateful):
         frame.flags.writeable = False  # on our own view, not on the caller's array
         self.size = height, width
         return frame
+
+    def check(self, height: int, width: int, origin: object) -> None:
+        check_size(width, height, origin)
+        if self.size not in (None, (height, width)):
+            assert self.size
+            raise BgbenchError(
+                f"{origin} is {width}×{height}, but earlier frames were {self.size[1]}×{self.size[0]}. "
+                "All frames of a video must have one size."
+            )
 
     def _eight_bit(self, frame: np.ndarray, origin: object, learn: bool) -> np.ndarray:
         if frame.dtype == np.uint8:

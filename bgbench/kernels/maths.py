@@ -37,7 +37,9 @@ def exp2(x: Value) -> Value:
 
 
 def frame_key(seed: int, frame: int, *purpose: int) -> np.uint32:
-    return np.uint32(int.from_bytes(blake2s(" ".join(map(str, (seed, frame, *purpose))).encode(), digest_size=4).digest()))
+    return np.uint32(
+        int.from_bytes(blake2s(" ".join(map(str, (seed, frame, *purpose))).encode(), digest_size=4).digest())
+    )
 
 
 @inline

@@ -5,7 +5,11 @@ import numpy as np
 from bgbench.algorithms.mbgs.silhouettes import COLUMNS, ROWS, Silhouettes
 from bgbench.report.plots import Figure
 
-_MEMBERS, _LEVELS, _GAP = 5, 3, 1.7  # members shown under a leaf; levels shown under the root; rows between levels
+_MEMBERS, _LEVELS, _GAP = (
+    5,
+    3,
+    1.7,
+)  # members shown under a leaf; levels shown under the root; rows between levels
 
 
 def silhouette_tree(library: Silhouettes) -> Figure:
@@ -29,9 +33,19 @@ def silhouette_tree(library: Silhouettes) -> Figure:
             members = library.shapes[(paths[:, :level] == path).all(axis=1)]
             show(members.mean(axis=0), place(path), level * _GAP)
             if level:
-                axes.plot([place(path[:-1]), place(path)], [(level - 1) * _GAP + 0.97, level * _GAP], "k", linewidth=0.7)
+                axes.plot(
+                    [place(path[:-1]), place(path)],
+                    [(level - 1) * _GAP + 0.97, level * _GAP],
+                    "k",
+                    linewidth=0.7,
+                )
             for row, member in enumerate(members[: _MEMBERS * (level == depth)]):
                 show(member, place(path), depth * _GAP + 1.2 + row)
-    axes.set(xlim=(-0.6, len(leaves) - 0.4), ylim=(rows, -0.1), aspect=ROWS / COLUMNS, title=f"{len(library.shapes)} silhouettes")
+    axes.set(
+        xlim=(-0.6, len(leaves) - 0.4),
+        ylim=(rows, -0.1),
+        aspect=ROWS / COLUMNS,
+        title=f"{len(library.shapes)} silhouettes",
+    )
     axes.axis("off")
     return figure

@@ -12,7 +12,9 @@ from bgbench.runs.plan import Request
 from bgbench.runs.sweep import Outcome, run_requests
 
 _RAW = {"refiner": "threshold"}
-_RIVALS: list[tuple[str, dict[str, Any]]] = [(name, {}) for name in ("stauffer_grimson", "vibe", "sobs", "kde", "opencv_mog2")]
+_RIVALS: list[tuple[str, dict[str, Any]]] = [
+    (name, {}) for name in ("stauffer_grimson", "vibe", "sobs", "kde", "opencv_mog2")
+]
 
 
 @dataclass(frozen=True)

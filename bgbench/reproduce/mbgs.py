@@ -21,7 +21,14 @@ from bgbench.scoring.table import Column, Row, Table
 SETTLING_FRAMES, TOLERANCE = 50, 0.05
 _OCCLUDED = 0.08  # the share of a walker that must be out of sight for the frame to count as occluded
 _PAPER = {"clear view": 98, "trees": 88, "legs largely hidden": 80, "legs wholly hidden": 41}
-_PICTURED = {"shadow": 70, "trees": 83, "legs wholly hidden": 110, "two crossing": 108, "low contrast": 120, "passing car": 100}
+_PICTURED = {
+    "shadow": 70,
+    "trees": 83,
+    "legs wholly hidden": 110,
+    "two crossing": 108,
+    "low contrast": 120,
+    "passing car": 100,
+}
 
 
 def overlaps(library: Silhouettes, truth: np.ndarray) -> np.ndarray:
@@ -53,11 +60,15 @@ def _percent(part: float, whole: float) -> float:
     return 100 * part / whole if whole else np.nan
 
 
-def measure(walk: Walk, seed: int, pictured: int | None = None, **settings: object) -> tuple[dict[str, float], list[np.ndarray]]:
+def measure(
+    walk: Walk, seed: int, pictured: int | None = None, **settings: object
+) -> tuple[dict[str, float], list[np.ndarray]]:
     """The scene's row of the table, and one frame's pictures."""
     outputs = {name: create("mbgs", seed=seed, mask=name, **settings) for name in ("silhouette", "evidence")}
     tracker, kde = outputs["silhouette"], create("kde")
-    walkers: dict[Mover, Observations] = {m: Observations() for m in walk.movers if isinstance(m.figure, Walker)}
+    walkers: dict[Mover, Observations] = {
+        m: Observations() for m in walk.movers if isinstance(m.figure, Walker)
+    }
     counts = {name: np.zeros(3) for name in (*outputs, "kde")}
     spared = {"shadow": np.zeros(2), "car": np.zeros(2)}
     tiles = []
@@ -81,7 +92,9 @@ def measure(walk: Walk, seed: int, pictured: int | None = None, **settings: obje
         for mover, seen in walkers.items():
             truth = outlines[mover]
             others = np.any([outline for other, outline in outlines.items() if other != mover], axis=0)
-            seen.occluded.append((walk.outline(mover, time, hidden=True) & ~others).sum() < (1 - _OCCLUDED) * truth.sum())
+            seen.occluded.append(
+                (walk.outline(mover, time, hidden=True) & ~others).sum() < (1 - _OCCLUDED) * truth.sum()
+            )
             fits = overlaps(tracker.refiner.library, truth)
             good = fits >= fits.max() - TOLERANCE
             x = np.nonzero(truth)[1].mean()
@@ -92,7 +105,10 @@ def measure(walk: Walk, seed: int, pictured: int | None = None, **settings: obje
             seen.right.append(bool(track and good[track.silhouette]))
             seen.chance.append(good.mean())
 
-    right, chance, occluded, ids = (np.concatenate([getattr(s, name) for s in walkers.values()]) for name in ("right", "chance", "occluded", "ids"))
+    right, chance, occluded, ids = (
+        np.concatenate([getattr(s, name) for s in walkers.values()])
+        for name in ("right", "chance", "occluded", "ids")
+    )
     judged = occluded if occluded.any() else ~occluded
     row = {"right": _percent(right[judged].sum(), judged.sum()), "chance": 100 * chance[judged].mean()}
     row |= {"tracked": _percent(np.count_nonzero(ids), len(ids)), "ids": len(set(ids) - {None})}
@@ -115,7 +131,10 @@ def reproduce_mbgs(output: OutputFolder, seed: int) -> Reproduction:
         "right": "right silhouette (%)", "paper": "published (%)", "chance": "by chance (%)", "recovery": "recovery (frames)",
         "tracked": "frames tracked (%)", "ids": "tracks", "shadow": "shadow spared (%)", "car": "car spared (%)",
     }  # fmt: skip
-    columns = [Column(key, heading, 0 if key in ("paper", "recovery", "ids") else 1) for key, heading in headings.items()]
+    columns = [
+        Column(key, heading, 0 if key in ("paper", "recovery", "ids") else 1)
+        for key, heading in headings.items()
+    ]
     columns += [Column(key, f"F, {key}", 3) for key in ("silhouette", "evidence", "kde")]
     notes = [
         f"Measured on synthetic scenes, after the first {SETTLING_FRAMES} frames, for a walker 70 px high. The published "
@@ -126,4 +145,6 @@ def reproduce_mbgs(output: OutputFolder, seed: int) -> Reproduction:
     ]
     table = Table("MBGS on rendered scenes", columns, rows, notes)
     figure = picture_grid(pictures, ["input", "DP-GMM's soft map", "kde", "mbgs", "mbgs mask=evidence"])
-    return Reproduction([table], [*write_tables(output, "mbgs", [table]), output.write("mbgs.png", figure.png())])
+    return Reproduction(
+        [table], [*write_tables(output, "mbgs", [table]), output.write("mbgs.png", figure.png())]
+    )

@@ -11,17 +11,25 @@ from bgbench.algorithms.registry import Method
 from bgbench.errors import BgbenchError
 
 
-def soft_maps(images: Iterable[np.ndarray], method: Method, seed: int, frame_rate: float) -> Iterator[np.ndarray]:
+def soft_maps(
+    images: Iterable[np.ndarray], method: Method, seed: int, frame_rate: float
+) -> Iterator[np.ndarray]:
     """The model's probabilities, cleared of the specks that its refiner rejects."""
     algorithm = method.build(seed, frame_rate)
     if not (method.refiner and algorithm.model.gives_probabilities):
-        raise BgbenchError(f"Silhouettes are learned from probabilities, and {method.name} gives none. Use dpgmm or kde.")
+        raise BgbenchError(
+            f"Silhouettes are learned from probabilities, and {method.name} gives none. Use dpgmm or kde."
+        )
     for image in images:
         mask = algorithm.apply(image)
         yield algorithm.probability() * dilated(mask, 1)
 
 
 def learn_silhouettes(
-    videos: Iterable[Iterable[np.ndarray]], method: Method, learner: Learner, seed: int = 0, frame_rate: float = 30.0
+    videos: Iterable[Iterable[np.ndarray]],
+    method: Method,
+    learner: Learner,
+    seed: int = 0,
+    frame_rate: float = 30.0,
 ) -> Silhouettes:
     return learner.learn((soft_maps(images, method, seed, frame_rate) for images in videos), seed)

@@ -56,11 +56,8 @@ def segment(
     has_probability = (
         algorithm.model.gives_probabilities if method.refiner else hasattr(algorithm, "probability")
     )
-    if (
-        (extras.probability
-        and not has_probability)
-        or (extras.background
-        and not hasattr(algorithm, "background"))
+    if (extras.probability and not has_probability) or (
+        extras.background and not hasattr(algorithm, "background")
     ):
         raise BgbenchError(
             f"{method.name} has no such picture to give. Leave out probability= or background=, or use dpgmm."

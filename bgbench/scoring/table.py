@@ -59,7 +59,12 @@ class Table:
 
     def all_notes(self) -> list[str]:
         undefined = any(math.isnan(value) for row in self.rows for value in row.values.values())
-        gaps = any(c.key not in row.values for row in self.rows for c in self.columns if c.lower_is_better is not None)
+        gaps = any(
+            c.key not in row.values
+            for row in self.rows
+            for c in self.columns
+            if c.lower_is_better is not None
+        )
         return [
             *self.notes,
             *[f"{UNDEFINED}: undefined, as where the truth has no foreground. Means leave it out."]

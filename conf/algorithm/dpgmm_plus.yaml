@@ -1,3 +1,3 @@
-description: DP-GMM with feedback against ghosts, light switches, shake and flicker
+description: DP-GMM with feedback against ghosts, light switches, shake and camouflage
 model: dpgmm_plus
-refiner: smoothed_mrf
+refiner: tidied_mrf

@@ -10,3 +10,4 @@ luminance_weight: 0.7  # lower ignores more shadow
 noise_floor: 0.05  # chroma is not amplified below this luminance
 lighting: true  # follow global changes of brightness
 startup_confidence: true  # detect from the first frames
+device: cpu  # or cuda

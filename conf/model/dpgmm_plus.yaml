@@ -1,19 +1,20 @@
 _target_: bgbench.algorithms.plus.model.DPGMMPlus
-confidence_cap: 128
-concentration: 0.01
+# As in dpgmm.yaml, with other values for four of them
+confidence_cap: 64
+concentration: 0.002
 min_weight: 0.0001
-sd_mult: 0.6
+sd_mult: 0.4
 component_cap: 8
-luminance_weight: 0.7  # lower ignores more shadow
-noise_floor: 0.05  # chroma is not amplified below this luminance
-lighting: true  # follow global changes of brightness
-startup_confidence: true  # detect from the first frames
-foreground_weight: 0.05
-hold_radius: 2
-ghost_ratio: 0.8
-ghost_seconds: 0.3
-absorb_seconds: 180
-restart_share: 0.6
-settle_frames: 0
-shake_reach: 16
-flicker_strength: 10
+luminance_weight: 1
+noise_floor: 0.05
+lighting: true
+startup_confidence: true
+device: cpu  # cuda moves the model pass; the mechanisms below and the field stay on the CPU
+# The mechanisms
+foreground_weight: 0.05  # of updates inside the last mask; 1 is off
+chroma_noise: 2  # in 8-bit levels, which matters in the dark; 0 is off
+texture_weight: 1.5  # of edges that differ from the model's; 0 is off
+ghost_ratio: 1  # a still region is a ghost if its outline's edges in the frame are weaker than this times the model's; 0 is off
+restart: true  # start again after a light switch or a cut
+shake_reach: 16  # pixels of camera shake to undo; 0 is off
+absorb_seconds: 180  # what stays still for this long becomes background; 0 is never

@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from bgbench.algorithms.colour import colour_space, to_rgb
-from bgbench.algorithms.dpgmm import cpu, survey
-from bgbench.algorithms.dpgmm.pixel import FIELDS, MEAN, SCATTER, WEIGHT, Rules
-from bgbench.algorithms.parts import PixelModel, aligned_zeros, evidence_map, pad_to_lanes
+from bgbench.algorithms.dpgmm.mixture import Mixture
+from bgbench.algorithms.dpgmm.pixel import FIELDS, MEAN, MOST_COMPONENTS, SCATTER, WEIGHT, Rules
+from bgbench.algorithms.parts import PixelModel
 from bgbench.kernels.lanes import LANES, f32, padded
 from bgbench.kernels.maths import frame_key
-from bgbench.kernels.threads import in_bands
 from bgbench.parameters import Share, Within
 
 
@@ -22,11 +21,12 @@ class DPGMM(PixelModel):
     concentration: Annotated[float, Within(1e-6, 100)]
     min_weight: Share
     sd_mult: Annotated[float, Within(0, 100)]
-    component_cap: Annotated[int, Within(1, 64)]
+    component_cap: Annotated[int, Within(1, MOST_COMPONENTS)]
     luminance_weight: Annotated[float, Within(0.01, 10)]
     noise_floor: Annotated[float, Within(0.001, 1)]
     lighting: bool
     startup_confidence: bool
+    device: Literal["cpu", "cuda"]
     seed: int
     frame_rate: float
 
@@ -37,17 +37,22 @@ class DPGMM(PixelModel):
     def bytes_per_pixel(self) -> int:
         return 4 * (FIELDS * self.component_cap + 2)
 
+    def __post_init__(self) -> None:
+        if self.device == "cuda":
+            from bgbench.algorithms.cuda.device import require_gpu
+
+            require_gpu()
+
     def start(self, height: int, width: int) -> None:
-        self.size = height, width
-        blocks = height * padded(width) // LANES
-        self.mixture = aligned_zeros((self.component_cap, blocks, FIELDS, LANES), np.float32)
-        self.frames_seen = 0
-        self.live = np.zeros(blocks, np.uint8)
-        self.evidence = evidence_map(height, width)
-        self.held = np.zeros((0, 0), np.uint8)  # no pixel is held back
-        self.scene = np.zeros(survey.SCENE_FIELDS, np.float32)
-        self.sample = survey.sampled_blocks(height, width)
+        self.size, self.frames_seen = (height, width), 0
         self.space = colour_space(self.luminance_weight, self.noise_floor)
+        kind: Any = Mixture
+        if self.device == "cuda":
+            from bgbench.algorithms.cuda.mixture import DeviceMixture
+
+            kind = DeviceMixture
+        self.mixture: Mixture = kind(height, width, self.component_cap, self.space)
+        self.held = np.zeros((0, 0), np.uint8)  # no pixel's update is weakened
         pace = 30 / self.frame_rate  # the paper's values are for 30 frames a second
         concentration = self.concentration * pace
         self.rules = Rules(
@@ -61,56 +66,33 @@ class DPGMM(PixelModel):
         )
 
     def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
-        frame, key = pad_to_lanes(frame), frame_key(self.seed, self.frames_seen)
-        model = self.mixture, self.live
-        cpu.survey_frame(frame, self.size[1], *model, self.sample, self.space, self.lighting, self.scene)
-        in_bands(
-            cpu.observe_rows,
-            self.size,
-            frame,
-            *model,
-            self.scene,
-            self.space,
-            self.rules,
-            key,
-            learn,
-            self.held,
-            self.evidence,
-        )
+        key = frame_key(self.seed, self.frames_seen)
         self.frames_seen += learn
-        return self.evidence
+        return self.mixture.observe(frame, self.rules, self.lighting, key, learn, self.held)
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        return super().snapshot() | {"mixture": self.mixture[: self.live.max()]}
+        return super().snapshot() | {"mixture": self.mixture.used()}
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
-        used = saved["mixture"]
-        self.mixture[: len(used)] = used
-        for slot, weights in enumerate(self.mixture[: len(used), :, WEIGHT]):
-            self.live[weights.any(axis=1)] = slot + 1
-
-    def _planes(self, field: int) -> np.ndarray:
-        """One field of the slots in use, as (slot, H, W)."""
-        height, width = self.size
-        used = self.mixture[: max(self.live.max(), 1), :, field]
-        return used.reshape(len(used), height, -1)[:, :, :width]
+        if not np.isfinite(saved["mixture"]).all():
+            raise ValueError("its mixture is not finite")
+        self.mixture.replace(saved["mixture"])
 
     def background(self) -> np.ndarray:
-        strongest = self._planes(WEIGHT).argmax(axis=0)[None]
-        means = [np.take_along_axis(self._planes(MEAN + c), strongest, axis=0)[0] for c in range(3)]
-        return to_rgb(np.array(means), self.space)
+        return to_rgb(self.mixture.strongest()[:, :, : self.size[1]], self.space)
 
     def mixture_count(self) -> np.ndarray:
         """Figure 8: each pixel's components above a tenth of its largest weight."""
-        weights = self._planes(WEIGHT)
-        return (weights > 0.1 * weights.max(axis=0)).sum(axis=0)
+        weights = self.mixture.used()[:, :, WEIGHT]
+        return (weights > 0.1 * weights.max(axis=0)).sum(axis=0).reshape(self.size[0], -1)[:, : self.size[1]]
 
     def components(self, x: int, y: int) -> dict[str, np.ndarray]:
         """One pixel's slots: `weight`, `rgb`, and `mean` and `sd` in the model's colour space."""
         row, column = range(self.size[0])[y], range(self.size[1])[x]
         block, lane = divmod(row * padded(self.size[1]) + column, LANES)
-        slots = self.mixture[:, block, :, lane].copy()
+        used, slots = self.mixture.used(), np.zeros((self.component_cap, FIELDS), np.float32)
+        slots[: len(used)] = used[:, block, :, lane]
         weight, mean = slots[:, WEIGHT], slots[:, MEAN:SCATTER]
         return {
             "weight": weight,

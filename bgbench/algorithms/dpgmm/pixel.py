@@ -16,7 +16,9 @@ from bgbench.kernels.maths import LN2, advance, log2, uniform
 
 WEIGHT, MEAN, SCATTER, FIELDS = 0, 1, 4, 7  # s, three μ, three σ²
 ABSENT = f32(0.01)  # a component of this weight or less does not exist
+MOST_COMPONENTS = 64
 _NEW = f32(-1)
+_FAINT = f32(0.25)
 _GAUSSIAN = f32(1 / math.sqrt(2 * math.pi))  # the Student-t's constant for large n, as the author uses
 
 
@@ -29,6 +31,8 @@ class Rules(NamedTuple):
     least_confidence: np.float32  # the cap itself, when start-up confidence is off
     component_cap: int
     held_weight: np.float32 = f32(1)  # multiplies the update of pixels that are held back
+    chroma_noise: np.float32 = f32(0)  # the variance of chroma at unit luminance
+    darkest: np.float32 = f32(1)  # below this luminance, chroma is amplified no further
 
 
 class Scene(NamedTuple):
@@ -97,6 +101,13 @@ def shake_variance(x: Value, around: tuple[Value, Value, Value, Value], rules: R
 
 
 @inline
+def chroma_noise(luminance: Value, rules: Rules) -> Value:
+    """Not in the paper. Chroma is divided by luminance, and so is its noise."""
+    level = max(luminance, rules.darkest)
+    return rules.chroma_noise / (level * level)
+
+
+@inline
 def read_three(mixture: Value, slot: int, at: Place, field: int) -> Colour:
     return (
         mixture[slot, at.block, field, at.lane],
@@ -112,7 +123,9 @@ def _lit_mean(mixture: Value, slot: int, at: Place, gain: Value) -> Colour:
 
 
 @inline
-def component_terms(mixture: Value, slot: int, at: Place, x: Colour, scene: Scene) -> tuple[Value, Value, Value]:
+def component_terms(
+    mixture: Value, slot: int, at: Place, x: Colour, scene: Scene
+) -> tuple[Value, Value, Value]:
     """(weight, height, stretch). The slot's term of Eq. 11 is height · exp2(log2_falloff(weight, stretch))."""
     weight = mixture[slot, at.block, WEIGHT, at.lane]
     mean, scatter = _lit_mean(mixture, slot, at, scene.gain), read_three(mixture, slot, at, SCATTER)
@@ -135,7 +148,9 @@ def strongest_mean(mixture: Value, at: Place) -> Colour:
 
 
 @inline
-def judge(mixture: Value, at: Place, new_share: Value, shares: Value, first: int, stream: Value, rules: Rules) -> Verdict:
+def judge(
+    mixture: Value, at: Place, new_share: Value, shares: Value, first: int, stream: Value, rules: Rules
+) -> Verdict:
     """The odds of background (Eq. 11 and 12), and the Gibbs draw of a component for the sample.
 
     Each slot's term of Eq. 11 is in `shares[first + slot, 0]`.
@@ -196,7 +211,9 @@ def capping(largest_weight: Value, rules: Rules) -> Value:
 
 
 @inline
-def update_slot(mixture: Value, slot: int, at: Place, sample: Sample, w: Value, fade: Value, scene: Scene, absorb: bool) -> bool:
+def update_slot(
+    mixture: Value, slot: int, at: Place, sample: Sample, w: Value, fade: Value, scene: Scene, absorb: bool
+) -> bool:
     """Apply the lighting, add the sample with weight w (Eq. 4 to 6 and 16), and cap. True if any lane lives on."""
     s, means = mixture[slot, at.block, WEIGHT, at.lane], _lit_mean(mixture, slot, at, scene.gain)
     k = s + f32(1)
@@ -215,7 +232,9 @@ def update_slot(mixture: Value, slot: int, at: Place, sample: Sample, w: Value, 
 
 
 @inline
-def learn(mixture: Value, at: Place, sample: Sample, weight: Value, verdict: Verdict, scene: Scene, rules: Rules) -> int:
+def learn(
+    mixture: Value, at: Place, sample: Sample, weight: Value, verdict: Verdict, scene: Scene, rules: Rules
+) -> int:
     """The whole update of a pixel. Returns the new `live`."""
     home, slots = verdict.home, at.live
     born = (home == _NEW) & (weight > ABSENT)
@@ -225,6 +244,33 @@ def learn(mixture: Value, at: Place, sample: Sample, weight: Value, verdict: Ver
     live = 0
     for slot in range(slots):
         chosen = home == f32(slot)
-        if update_slot(mixture, slot, at, sample, where(chosen, weight, f32(0)), fade, scene, any_lane(chosen)):
+        if update_slot(
+            mixture, slot, at, sample, where(chosen, weight, f32(0)), fade, scene, any_lane(chosen)
+        ):
             live = slot + 1
     return live
+
+
+@inline
+def adopt(mixture: Value, at: Place, component_cap: int, wanted: Value, x: Colour) -> int:
+    """Not in the paper. Move the strongest component to x, with its weight and spread. Returns the new `live`.
+
+    A faint copy stays at the old colour for a while, in case that comes back, as when a lamp is lit again.
+    """
+    largest = strongest = victim = zeros_like(x[0])
+    smallest, slots = f32(math.inf), min(at.live + 1, component_cap)
+    for slot in range(slots):
+        weight = mixture[slot, at.block, WEIGHT, at.lane]
+        strongest, largest = where(weight > largest, f32(slot), strongest), max(largest, weight)
+        victim, smallest = where(weight < smallest, f32(slot), victim), min(smallest, weight)
+    for field in range(FIELDS):
+        old = zeros_like(largest)
+        for slot in range(slots):
+            old = where(strongest == f32(slot), mixture[slot, at.block, field, at.lane], old)
+        is_mean = MEAN <= field < SCATTER
+        new, faint = (x[field - MEAN], old) if is_mean else (old, old * _FAINT)
+        for slot in range(slots):
+            value = mixture[slot, at.block, field, at.lane]
+            value = where(wanted & (victim == f32(slot)), faint, value)
+            mixture[slot, at.block, field, at.lane] = where(wanted & (strongest == f32(slot)), new, value)
+    return slots

@@ -31,7 +31,13 @@ def find_blobs(mask: np.ndarray, min_height: int, bridge: int = 2) -> list[Blob]
     runs = runs[sizes[runs[:, REGION]] >= 0.06 * min_height**2]
     runs = runs[np.argsort(runs[:, REGION], kind="stable")]
     blobs = [
-        Blob(int(own[0, ROW]), int(own[-1, ROW]) + 1, int(own[:, START].min()), int(own[:, STOP].max()), int(sizes[own[0, REGION]]))
+        Blob(
+            int(own[0, ROW]),
+            int(own[-1, ROW]) + 1,
+            int(own[:, START].min()),
+            int(own[:, STOP].max()),
+            int(sizes[own[0, REGION]]),
+        )
         for own in np.split(runs, np.flatnonzero(np.diff(runs[:, REGION])) + 1)
         if len(own) and own[-1, ROW] - own[0, ROW] + 1 >= min_height
     ]
@@ -45,4 +51,8 @@ def outline_contrast(frame: np.ndarray, mask: np.ndarray, gap: int) -> float:
     """
     change = np.abs(frame[:, gap:].astype(np.int16) - frame[:, :-gap]).sum(axis=2)
     across, outside = mask[:, gap:] != mask[:, :-gap], ~(mask[:, gap:] | mask[:, :-gap])
-    return float(change[across].mean() / (change[outside].mean() + 3)) if across.any() and outside.any() else np.inf
+    return (
+        float(change[across].mean() / (change[outside].mean() + 3))
+        if across.any() and outside.any()
+        else np.inf
+    )

@@ -44,7 +44,11 @@ def mean_shift(soft: np.ndarray, pose: Pose) -> Pose:
 
 def _framed(soft: np.ndarray, blob: Blob) -> Pose:
     columns = soft[blob.top : blob.bottom, blob.left : blob.right].sum(axis=0)
-    return Pose(blob.left + float(np.average(np.arange(blob.width), weights=columns + 1e-9)), (blob.top + blob.bottom - 1) / 2, blob.height)
+    return Pose(
+        blob.left + float(np.average(np.arange(blob.width), weights=columns + 1e-9)),
+        (blob.top + blob.bottom - 1) / 2,
+        blob.height,
+    )
 
 
 def walks_in(maps: Iterable[np.ndarray], min_height: int, most: int) -> Iterator[np.ndarray]:
@@ -52,22 +56,35 @@ def walks_in(maps: Iterable[np.ndarray], min_height: int, most: int) -> Iterator
     walks: list[_Walk] = []
 
     def finished(ended: list[_Walk]) -> Iterator[np.ndarray]:
-        return (np.array(w.patches) for w in ended if len(w.patches) >= _SHORTEST_WALK and w.travel >= _LEAST_TRAVEL)
+        return (
+            np.array(w.patches)
+            for w in ended
+            if len(w.patches) >= _SHORTEST_WALK and w.travel >= _LEAST_TRAVEL
+        )
 
     for soft in maps:
         blobs = [
             blob
             for blob in find_blobs(soft > 0.5, min_height)
-            if blob.left > 0 and blob.right < soft.shape[1] and blob.width <= blob.height * COLUMNS / FIGURE_ROWS and blob.area > 0.07 * blob.height**2
+            if blob.left > 0
+            and blob.right < soft.shape[1]
+            and blob.width <= blob.height * COLUMNS / FIGURE_ROWS
+            and blob.area > 0.07 * blob.height**2
         ]
         going, ended = [], []
         for walk in walks:
             x, y, height = mean_shift(soft, walk.pose)
-            under = [b for b in blobs if b.left <= x < b.right and b.top <= y < b.bottom and abs(b.height / height - 1) < 0.15]
+            under = [
+                b
+                for b in blobs
+                if b.left <= x < b.right and b.top <= y < b.bottom and abs(b.height / height - 1) < 0.15
+            ]
             if under and len(walk.patches) < most:
                 blobs.remove(under[0])
                 walk.pose = _framed(soft, under[0])
-                walk.travel = max(walk.travel, float(np.abs(np.subtract(walk.pose, walk.first)).max()) / height)
+                walk.travel = max(
+                    walk.travel, float(np.abs(np.subtract(walk.pose, walk.first)).max()) / height
+                )
                 going.append(walk)
             else:
                 ended.append(walk)
@@ -117,7 +134,9 @@ class Learner:
     def learn(self, videos: Iterable[Iterable[np.ndarray]], seed: int) -> Silhouettes:
         """From the soft maps of one or more videos. Reading stops at `most_exemplars`."""
         walks: list[np.ndarray] = []
-        for walk in (walk for maps in videos for walk in walks_in(maps, self.min_height, self.most_exemplars)):
+        for walk in (
+            walk for maps in videos for walk in walks_in(maps, self.min_height, self.most_exemplars)
+        ):
             walks += [walk, walk[:, :, ::-1]] if self.mirror else [walk]
             if sum(map(len, walks)) >= self.most_exemplars:
                 break

@@ -60,8 +60,12 @@ class Tracker(Refiner):
     embedded = ("silhouettes",)
 
     def __post_init__(self) -> None:
-        self.library = Silhouettes.load(Path(self.silhouettes).expanduser() if self.silhouettes else DEFAULT_FILE)
-        self.dynamics = Dynamics(self.position_noise, self.scale_noise, self.changing_share, self.sharpness, self.polish)
+        self.library = Silhouettes.load(
+            Path(self.silhouettes).expanduser() if self.silhouettes else DEFAULT_FILE
+        )
+        self.dynamics = Dynamics(
+            self.position_noise, self.scale_noise, self.changing_share, self.sharpness, self.polish
+        )
 
     def start(self, height: int, width: int) -> None:
         self.size, self.frames_seen, self.next_id = (height, width), 0, 1
@@ -70,12 +74,12 @@ class Tracker(Refiner):
         self.shown: list[Track] = []
 
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
+        evidence = np.asarray(evidence)
         bias = f32(math.log(self.threshold / (1 - self.threshold)))
         soften(evidence, bias, f32(self.trim), self.soft)
         raw, rng = evidence[:, : self.size[1]] < bias, np.random.default_rng([self.seed, self.frames_seen])
         tracks = self.live if learn else deepcopy(self.live)
-        for track in tracks:
-            track.step(self._around(track.expected, tracks, track), self.library, self.dynamics, rng, self.least_match)
+        self.follow(tracks, rng)
         for track in reversed(tracks.copy()):  # of two on one object, the younger goes
             if self._has_ended(track, tracks):
                 tracks[:] = [other for other in tracks if other is not track]
@@ -84,15 +88,33 @@ class Tracker(Refiner):
         next_id = self._give_births(raw, tracks, rng)
         for track in tracks:
             self._judge_ghost(track, frame, raw)
-        self.shown = [track for track in tracks if track.ghostliness < 0.5 and (track.lost <= _COASTING_SHOWN * track.proven or (track.proven and track.filled > 0.7))]
+        self.shown = [
+            track
+            for track in tracks
+            if track.ghostliness < 0.5
+            and (track.lost <= _COASTING_SHOWN * track.proven or (track.proven and track.filled > 0.7))
+        ]
         if learn:
             self.frames_seen, self.next_id = self.frames_seen + 1, next_id
         return self._draw(raw)
 
+    def follow(self, tracks: list[Track], rng: np.random.Generator) -> None:
+        """The paper's matching: one step of each particle filter."""
+        for track in tracks:
+            track.step(
+                self._around(track.expected, tracks, track),
+                self.library,
+                self.dynamics,
+                rng,
+                self.least_match,
+            )
+
     def _shape(self, track: Track, pose: Pose, box: tuple[slice, slice]) -> np.ndarray:
         return drawn(self.library.templates[track.silhouette], pose, box)
 
-    def _around(self, pose: Pose, tracks: list[Track], own: Track | None = None, sizes: int = 2) -> Neighbourhood:
+    def _around(
+        self, pose: Pose, tracks: list[Track], own: Track | None = None, sizes: int = 2
+    ) -> Neighbourhood:
         near = [
             other
             for other in tracks
@@ -105,12 +127,19 @@ class Tracker(Refiner):
             self.others[pose.box(self.size, 2 * REACH)] = 0
             for other in near:
                 box = other.pose.box(self.size)
-                np.maximum(self.others[box], (3 * self._shape(other, other.pose, box)).clip(max=1), out=self.others[box])
+                np.maximum(
+                    self.others[box],
+                    (3 * self._shape(other, other.pose, box)).clip(max=1),
+                    out=self.others[box],
+                )
         return Neighbourhood(self.soft, self.others if near else None, self.size[1], pose, sizes)
 
     def _has_ended(self, track: Track, tracks: list[Track]) -> bool:
         inside = 0 <= track.x < self.size[1] and 0 <= track.y < self.size[0]
-        if track.lost > (self.patience if inside and track.proven else 2) or track.height < 0.8 * self.min_height:
+        if (
+            track.lost > (self.patience if inside and track.proven else 2)
+            or track.height < 0.8 * self.min_height
+        ):
             return True
         # Two that cross have different speeds; two that also move alike are on one object.
         return any(
@@ -127,10 +156,18 @@ class Tracker(Refiner):
         for track in tracks:
             box = track.pose.box(self.size)
             if unexplained[box].size:
-                unexplained[box] &= ~dilated(self._shape(track, track.pose, box) > 0.2, max(round(track.height / 16), 1))
-        blobs = [blob for blob in find_blobs(unexplained, self.min_height, self.min_height // 4) if blob.area > 0.05 * blob.height**2]
+                unexplained[box] &= ~dilated(
+                    self._shape(track, track.pose, box) > 0.2, max(round(track.height / 16), 1)
+                )
+        blobs = [
+            blob
+            for blob in find_blobs(unexplained, self.min_height, self.min_height // 4)
+            if blob.area > 0.05 * blob.height**2
+        ]
         if len(blobs) > _SEARCHES_A_FRAME:  # bounds the cost of clutter; the others get their turn
-            blobs = [blobs[index] for index in sorted(rng.choice(len(blobs), _SEARCHES_A_FRAME, replace=False))]
+            blobs = [
+                blobs[index] for index in sorted(rng.choice(len(blobs), _SEARCHES_A_FRAME, replace=False))
+            ]
         for blob in blobs:
             score, pose = self._best_pose(blob, unexplained, tracks, rng)
             if score < self.birth_match - 0.1:
@@ -154,12 +191,24 @@ class Tracker(Refiner):
     def _outgrow(self, raw: np.ndarray, tracks: list[Track], rng: np.random.Generator) -> None:
         """A track that began on a fragment, such as a torso, gives way when the whole figure shows."""
         for blob in find_blobs(median(raw, 1), self.min_height, self.min_height // 4):
-            on_it = [i for i, t in enumerate(tracks) if blob.left <= t.x < blob.right and blob.top <= t.y < blob.bottom]
-            if len(on_it) == 1 and blob.height > 1.45 * (part := tracks[on_it[0]]).height and blob.width < blob.height:
-                whole = self._candidate(Pose(part.x, (blob.top + blob.bottom - 1) / 2, blob.height), part.id, rng)
+            on_it = [
+                i
+                for i, t in enumerate(tracks)
+                if blob.left <= t.x < blob.right and blob.top <= t.y < blob.bottom
+            ]
+            if (
+                len(on_it) == 1
+                and blob.height > 1.45 * (part := tracks[on_it[0]]).height
+                and blob.width < blob.height
+            ):
+                whole = self._candidate(
+                    Pose(part.x, (blob.top + blob.bottom - 1) / 2, blob.height), part.id, rng
+                )
                 tracks[on_it[0]] = whole or part
 
-    def _best_pose(self, blob: Blob, mask: np.ndarray, tracks: list[Track], rng: np.random.Generator) -> tuple[float, Pose]:
+    def _best_pose(
+        self, blob: Blob, mask: np.ndarray, tracks: list[Track], rng: np.random.Generator
+    ) -> tuple[float, Pose]:
         """The figure hangs from the blob's top: a shadow may add to its bottom, and the frame may cut it."""
         upper = mask[blob.top : blob.top + (2 * blob.height) // 3, blob.left : blob.right].sum(axis=0)
         mass = np.convolve(upper, np.ones(min(max(blob.height // 6, 1), blob.width)), "same")
@@ -171,13 +220,19 @@ class Tracker(Refiner):
             height = max(share * blob.height, self.min_height)
             around = self._around(Pose(x, blob.top + height / 2 - 0.5, height), tracks, sizes=0)
             scores = around.scores(self.library, cells)
-            best = max(best, (scores.max(), around.centre._replace(x=around.poses(cells)[scores.argmax(), 0])))
+            best = max(
+                best, (scores.max(), around.centre._replace(x=around.poses(cells)[scores.argmax(), 0]))
+            )
         return best
 
     def _judge_ghost(self, track: Track, frame: np.ndarray, raw: np.ndarray) -> None:
         """A ghost keeps its track, so that it stays explained, but is not shown."""
         box, ghostly = track.pose.box(self.size), False
-        if math.hypot(track.speed_x, track.speed_y) < _STILL * track.height and track.age > 1 and min(raw[box].shape) > 8:
+        if (
+            math.hypot(track.speed_x, track.speed_y) < _STILL * track.height
+            and track.age > 1
+            and min(raw[box].shape) > 8
+        ):
             ghostly = outline_contrast(frame[box], median(raw[box], 2), 4) < _GHOST_CONTRAST
         track.ghostliness += 0.25 * (ghostly - track.ghostliness)
 
@@ -204,14 +259,20 @@ class Tracker(Refiner):
             template = self.library.templates[track.silhouette]
             rows, columns = np.nonzero(template >= min(0.5, template.max()))
             step = track.pose.step
-            left, top = track.x + 0.5 + (columns.min() - COLUMNS / 2) * step, track.y + 0.5 + (rows.min() - ROWS / 2) * step
+            left, top = (
+                track.x + 0.5 + (columns.min() - COLUMNS / 2) * step,
+                track.y + 0.5 + (rows.min() - ROWS / 2) * step,
+            )
             box = left, top, (np.ptp(columns) + 1) * step, (np.ptp(rows) + 1) * step
             found.append(Sighting(track.id, *map(float, box), track.silhouette, track.confidence))
         return found
 
     def particle_clouds(self) -> dict[int, np.ndarray]:
         """Each track's particles, as rows of (x, y, height, silhouette)."""
-        return {t.id: np.column_stack([t.particles[:, :2], np.exp(t.particles[:, 2]), t.particles[:, 3]]) for t in self.live}
+        return {
+            t.id: np.column_stack([t.particles[:, :2], np.exp(t.particles[:, 2]), t.particles[:, 3]])
+            for t in self.live
+        }
 
     def snapshot(self) -> dict[str, np.ndarray]:
         scalars = np.array([[getattr(track, field.name) for field in _SCALARS] for track in self.live], float)
@@ -223,6 +284,9 @@ class Tracker(Refiner):
         self.library = Silhouettes.of(saved)
         for particles, scalars in zip(saved["particles"], saved["tracks"], strict=True):
             values: list[Any] = [field.type(value) for field, value in zip(_SCALARS, scalars, strict=True)]  # type: ignore[operator]
-            if not (np.isfinite(particles).all() and np.isin(particles[:, 3], range(len(self.library.shapes))).all()):
+            if not (
+                np.isfinite(particles).all()
+                and np.isin(particles[:, 3], range(len(self.library.shapes))).all()
+            ):
                 raise ValueError("a particle is out of range")
             self.live.append(Track(particles.copy(), *values))

@@ -25,7 +25,9 @@ _SPARE = 4  # a row's horizontal messages alternate between two pairs of planes:
 
 
 @kernel
-def open_tiles(bands: np.ndarray, evidence: np.ndarray, width: int, terms: Potentials, tiles: np.ndarray) -> None:
+def open_tiles(
+    bands: np.ndarray, evidence: np.ndarray, width: int, terms: Potentials, tiles: np.ndarray
+) -> None:
     counts = np.empty(tiles.shape[1], np.int64)
     for top, bottom in claim(bands):
         for row in range(top, bottom, TILE_ROWS):
@@ -72,7 +74,9 @@ def _clear_border(costs: np.ndarray, y: int, width: int) -> None:
 
 
 @kernel
-def coarsen(bands: np.ndarray, fine: np.ndarray, tiles: np.ndarray, level: int, width: int, coarse: np.ndarray) -> None:
+def coarsen(
+    bands: np.ndarray, fine: np.ndarray, tiles: np.ndarray, level: int, width: int, coarse: np.ndarray
+) -> None:
     children = pairs(fine.reshape(len(fine), node.FIELDS, fine.shape[2] // 2, 2))
     columns = np.empty(tiles.shape[1], np.int64)
     for top, bottom in claim(bands):
@@ -124,12 +128,16 @@ def build_costs(
                     if y < first - 1:
                         continue
                     for x in range(LANES + start, LANES + stop, LANES):
-                        down = node.edge_cost(colour_at(planes, y & 3, x), colour_at(planes, (y + 1) & 3, x), terms)
+                        down = node.edge_cost(
+                            colour_at(planes, y & 3, x), colour_at(planes, (y + 1) & 3, x), terms
+                        )
                         edges[y & 1, x] = where(0 <= y < height - 1, down, _OFF_IMAGE)
                     if y < first:
                         continue
                     for x in range(LANES + start, LANES + stop + 1, LANES):
-                        edges[2, x] = node.edge_cost(colour_at(planes, y & 3, x - 1), colour_at(planes, y & 3, x), terms)
+                        edges[2, x] = node.edge_cost(
+                            colour_at(planes, y & 3, x - 1), colour_at(planes, y & 3, x), terms
+                        )
                     edge_rows[2, LANES] = edge_rows[2, LANES + width] = _OFF_IMAGE
                     for x in range(start, stop, LANES):
                         at, column = LANES + x, x // LANES
@@ -141,7 +149,9 @@ def build_costs(
                             (lanes >= 0) & (y == last - 1 and _is_closed(tiles, y + 1, column)),
                         )
                         data = node.data_cost(wide(evidence)[y, x], terms)
-                        kept, wide(costs)[y, DATA, x] = node.conditioned(node.directed_costs(around, terms), data, closed)
+                        kept, wide(costs)[y, DATA, x] = node.conditioned(
+                            node.directed_costs(around, terms), data, closed
+                        )
                         _store(wide(costs), y, x, kept)
                     if stop > width:
                         _clear_border(costs, y, width)
@@ -190,7 +200,9 @@ def propagate(
                     x = columns[y & last, i]
                     for side in range(4):
                         ring[y & last, side, LANES + x] = node.inherited(parents[y // 2, side, x // 2])
-                    ring[y & last, _SPARE + LEFT, LANES + x] = ring[y & last, _SPARE + RIGHT, LANES + x] = _ZERO
+                    ring[y & last, _SPARE + LEFT, LANES + x] = ring[y & last, _SPARE + RIGHT, LANES + x] = (
+                        _ZERO
+                    )
 
             for step in range(steps):
                 y = front - step

@@ -1,7 +1,7 @@
 """The field as a refiner, solved by hierarchical belief propagation."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from bgbench.algorithms.refiners import Probability
 from bgbench.kernels.lanes import padded
 from bgbench.kernels.threads import in_bands
 from bgbench.parameters import Within
-
 
 
 @dataclass(eq=False)
@@ -28,10 +27,16 @@ class MRF(Refiner):
     noise_floor: Annotated[float, Within(0.001, 1)]
 
     def start(self, height: int, width: int) -> None:
+        self.on_device: Any = None
         self.sizes = node.level_sizes(height, width)
         self.space = colour_space(self.luminance_weight, self.noise_floor)
         self.terms = node.potentials(
-            self.threshold, self.half_life, self.min_same, self.smoothness, self.probability_floor, self.tile_evidence
+            self.threshold,
+            self.half_life,
+            self.min_same,
+            self.smoothness,
+            self.probability_floor,
+            self.tile_evidence,
         )
         # Rows hold whole blocks of the next level's children.
         self.costs = [
@@ -40,9 +45,16 @@ class MRF(Refiner):
         # Level i starts from inherited[i]. What no coarser level writes stays 0: an odd last row or column,
         # and all of the coarsest level's.
         self.inherited = [aligned_zeros((h // 2 + 1, 4, padded(w // 2 + 1)), np.int16) for h, w in self.sizes]
-        self.tiles = np.full((-(-height // node.TILE_ROWS), padded(width) // node.TILE_COLUMNS), cpu.OPEN, np.uint8)
+        self.tiles = np.full(
+            (-(-height // node.TILE_ROWS), padded(width) // node.TILE_COLUMNS), cpu.OPEN, np.uint8
+        )
 
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
+        if not isinstance(evidence, np.ndarray):  # it is on a GPU
+            from bgbench.algorithms.cuda.mrf import DeviceField
+
+            self.on_device = self.on_device or DeviceField(self)
+            return self.on_device.solve(evidence)
         sizes, costs, tiles = self.sizes, self.costs, self.tiles
         width = sizes[0][1]
         in_bands(cpu.open_tiles, sizes[0], evidence, width, self.terms, tiles, effort=0.05)
@@ -55,6 +67,15 @@ class MRF(Refiner):
         mask = np.zeros(evidence.shape, np.uint8)
         for level in reversed(range(len(costs))):
             settled = self.inherited[max(level - 1, 0)]
-            arguments = costs[level], tiles, level, sizes[level][1], self.sweeps, self.inherited[level], settled, mask
+            arguments = (
+                costs[level],
+                tiles,
+                level,
+                sizes[level][1],
+                self.sweeps,
+                self.inherited[level],
+                settled,
+                mask,
+            )
             in_bands(cpu.propagate, sizes[level], *arguments, effort=share / 2, least_rows=64)
         return np.ascontiguousarray(mask[:, :width]).view(bool)

@@ -7,41 +7,47 @@ import numpy as np
 
 from bgbench.algorithms.dpgmm.model import DPGMM
 from bgbench.algorithms.morphology import dilated
-from bgbench.algorithms.parts import CERTAIN, evidence_map, pad_to_lanes
-from bgbench.algorithms.plus import access, flicker, ghosts, shake
-from bgbench.algorithms.regions import find_runs, paint_runs
+from bgbench.algorithms.parts import evidence_map, pad_to_lanes
+from bgbench.algorithms.plus import ghosts, lighting, shake, texture
 from bgbench.kernels.lanes import f32
 from bgbench.parameters import Share, Within
 
-_PERIOD = 4  # frames between looks for ghosts, and between readings of the model for shake
+_PERIOD = 4  # frames between readings of the model, and between looks for ghosts
+_YOUNG = 32  # frames for which a model changes too fast for that, and is read after every one
+_HELD_MARGIN = 2  # pixels around the mask, where an object's blurred edge lies
+_GHOST_SECONDS = 0.3  # for which a region must be still before it is judged
+_UNSEEN = 1  # the evidence where a shaken frame shows more than the model covers
 
 
 @dataclass(eq=False)
 class DPGMMPlus(DPGMM):
     foreground_weight: Share
-    hold_radius: int
+    chroma_noise: Annotated[float, Within(0, 100)]
+    texture_weight: Annotated[float, Within(0, 100)]
     ghost_ratio: Annotated[float, Within(0, 10)]
-    ghost_seconds: float
     absorb_seconds: Annotated[float, Within(0)]
-    restart_share: Share
-    settle_frames: int
+    restart: bool
     shake_reach: Annotated[int, Within(0, 256)]
-    flicker_strength: Annotated[float, Within(0, 1000)]
 
     needs_feedback = True
-    state = (*DPGMM.state, "held", "anchor", "ages", "known", "last_raw", "flicker", "steady", "dy", "dx", "age")
+    state = (*DPGMM.state, "held", "anchor", "stillness", "known", "usual_edges", "steady", "dy", "dx", "age")
 
     def bytes_per_pixel(self) -> int:
-        return super().bytes_per_pixel() + 24
+        return super().bytes_per_pixel() + 36
 
     def start(self, height: int, width: int) -> None:
         super().start(height, width)
-        shape = self.evidence.shape
-        self.rules = self.rules._replace(held_weight=f32(self.foreground_weight))
-        self.held, self.last_raw = np.zeros((2, *shape), np.uint8)
-        self.anchor, self.ages = np.zeros((2, *shape), np.int16)
-        self.known, self.flicker, self.shifted = (evidence_map(height, width) for _ in range(3))
-        self.steady = np.zeros((*shape, 3), np.uint8)  # the last frame, in the model's coordinates
+        self.rules = self.rules._replace(
+            held_weight=f32(self.foreground_weight),
+            chroma_noise=f32((self.chroma_noise * self.space.green_blue * self.space.luminance) ** 2),
+            darkest=self.space.floor * self.space.luminance,
+        )
+        # All but `shifted` are in the model's coordinates. `known` is its brightness, as a sum of channels.
+        self.known, self.usual_edges, self.shifted = (evidence_map(height, width) for _ in range(3))
+        shape = self.known.shape
+        self.held = np.zeros(shape, np.uint8)
+        self.anchor, self.stillness = np.zeros((2, *shape), np.int16)
+        self.steady = np.zeros((*shape, 3), np.uint8)  # the last frame
         self.probes = shake.probes_for(height, width, self.shake_reach)
         self.dy = self.dx = self.age = 0
 
@@ -52,42 +58,57 @@ class DPGMMPlus(DPGMM):
         in_model, in_frame = shake.overlap(frame.shape, *offset)
         steady = self.steady if learn else self.steady.copy()
         steady[in_model] = frame[in_frame]  # what has left the view keeps its last look
-        evidence = super().observe(_read_only(steady), learn)
-        if self.flicker_strength:
-            rate = f32(learn * min(0.3 / self.frame_rate, 0.1))
-            flicker.loosen(evidence, self.held, f32(self.flicker_strength), rate, self.last_raw, self.flicker)
+        evidence = np.asarray(super().observe(_read_only(steady), learn))
+        if self.texture_weight and self.age:
+            weight = f32(self.texture_weight * (self.age > _YOUNG // 2))
+            rate = f32(learn / min(self.age, self.confidence_cap))
+            texture.weigh_edges(
+                _read_only(steady), self.known, self.held, weight, rate, self.usual_edges, evidence
+            )
         if learn:
             self.dy, self.dx = offset
         if offset == (0, 0):
             return evidence
-        self.shifted.fill(1)
+        self.shifted.fill(_UNSEEN)
         self.shifted[in_frame] = evidence[in_model]
         return self.shifted
 
     def feed_back(self, frame: np.ndarray, mask: np.ndarray) -> None:
+        steady, found = _read_only(self.steady), np.zeros_like(self.held)
         in_model, in_frame = shake.overlap(mask.shape, self.dy, self.dx)
-        found = np.zeros(self.held.shape, np.uint8)
         found[in_model] = mask[in_frame]
+        if self.restart and np.count_nonzero(mask) > lighting.SUSPICIOUS_SHARE * mask.size:
+            if lighting.is_another_scene(steady, self.mixture.strongest()[0] / self.space.luminance):
+                self._start_again(steady)
+                found[:] = 0
         self.age += 1
-        if self.restart_share and np.count_nonzero(mask) > self.restart_share * mask.size:
-            self.mixture[: self.live.max(), :, 0] = 0
-            self.live[:] = 0
-            found[:] = self.age = 0
-        ghosts.age_stillness(_read_only(self.steady), found, self.anchor, self.ages)
-        if self.age % _PERIOD == 1:
-            self._adopt_ghosts(found)
-            access.known_brightness(self.mixture, self.live, self.space, self.known)
-        self.held[:] = dilated(found.view(bool), self.hold_radius) if self.age > self.settle_frames else 0
+        ghosts.count_stillness(steady, found, self.anchor, self.stillness)
+        if self.age % _PERIOD == 0 or self.age < _YOUNG:
+            means = self.mixture.strongest()
+            if (settled := self._settled(steady, found, means)).any():
+                self.mixture.adopt(steady, settled)
+                means = self.mixture.strongest()
+            np.divide(means[0], self.space.luminance, out=self.known)
+        self.held[:] = dilated(found.view(bool), _HELD_MARGIN)
 
-    def _adopt_ghosts(self, found: np.ndarray) -> None:
-        frame, chosen = _read_only(self.steady), np.zeros_like(found)
-        if self.absorb_seconds:
-            chosen |= self.ages >= min(self.absorb_seconds * self.frame_rate, 32_000)
+    def _start_again(self, frame: np.ndarray) -> None:
+        """From this one frame, trusted as if it were many, so that what moves next is seen at once."""
+        self.mixture.replace(self.mixture.used()[:0])
+        self.held[:] = self.age = 0
+        trusting = self.rules._replace(sample_weight=f32(self.confidence_cap / 2))
+        self.mixture.observe(frame, trusting, False, np.uint32(0), True, self.held)
+
+    def _settled(self, frame: np.ndarray, found: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """Foreground that is to become background: ghosts, and what has been still for very long."""
+        chosen = np.zeros_like(found)
         if self.ghost_ratio:
-            runs = find_runs((self.ages >= max(self.ghost_seconds * self.frame_rate, 2)).view(np.uint8), 1, True)
-            seen, known, points = ghosts.outline_votes(runs, found, self.size[1], frame, self.space, self.mixture, self.live).T
-            paint_runs(chosen, runs, (seen < self.ghost_ratio * known) & (points >= 8), 1)
-        access.adopt(frame, chosen, self.space, self.mixture, self.live)
+            still = self.stillness >= max(min(_GHOST_SECONDS * self.frame_rate, self.age / 4), 2)
+            ghosts.mark_ghosts(still, found, self.size[1], frame, self.space, means, self.ghost_ratio, chosen)
+        if self.absorb_seconds:
+            chosen |= self.stillness >= min(
+                max(round(self.absorb_seconds * self.frame_rate), 2), ghosts.LONGEST_STILLNESS
+            )
+        return chosen
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

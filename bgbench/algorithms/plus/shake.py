@@ -11,12 +11,18 @@ _CLEAR_GAIN = 0.9  # an offset must fit this much better than none, or noise wou
 
 
 @inline
-def _misfit(frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, dx: int, sums: np.ndarray) -> float:
+def _misfit(
+    frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, dx: int, sums: np.ndarray
+) -> float:
     """Capped, so that foreground has little say."""
     pixels, total = triples(frame), zeros_like(wide(sums)[0])
     for i in range(len(probes)):
         y, x = probes[i, 0], probes[i, 1]
-        seen = to_float(pixels[y + dy, x + dx, 0]) + to_float(pixels[y + dy, x + dx, 1]) + to_float(pixels[y + dy, x + dx, 2])
+        seen = (
+            to_float(pixels[y + dy, x + dx, 0])
+            + to_float(pixels[y + dy, x + dx, 1])
+            + to_float(pixels[y + dy, x + dx, 2])
+        )
         total += min(abs(seen - wide(known)[y, x]), f32(90))
     wide(sums)[0] = total
     result = 0.0
@@ -26,19 +32,24 @@ def _misfit(frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, d
 
 
 @kernel
-def find_offset(frame: np.ndarray, known: np.ndarray, probes: np.ndarray, reach: int, last_dy: int, last_dx: int) -> tuple[int, int]:
+def find_offset(
+    frame: np.ndarray, known: np.ndarray, probes: np.ndarray, reach: int, last_dy: int, last_dx: int
+) -> tuple[int, int]:
     """The (dy, dx) at which the frame shows what `known`, a sum of channels, has at (0, 0). By descent."""
     sums = np.empty(LANES, np.float32)
     still = _misfit(frame, known, probes, 0, 0, sums)
     best, dy, dx = still, 0, 0
-    if (last_dy or last_dx) and (fit := _misfit(frame, known, probes, last_dy, last_dx, sums)) < best:
-        best, dy, dx = fit, last_dy, last_dx
+    if last_dy or last_dx:
+        fit = _misfit(frame, known, probes, last_dy, last_dx, sums)
+        if fit < best:
+            best, dy, dx = fit, last_dy, last_dx
     step = 3
     while step:
         from_y, from_x = dy, dx
         for down, across in ((step, 0), (-step, 0), (0, step), (0, -step)):
             y, x = from_y + down, from_x + across
-            if max(abs(y), abs(x)) <= reach and (fit := _misfit(frame, known, probes, y, x, sums)) < best:
+            fit = _misfit(frame, known, probes, y, x, sums) if max(abs(y), abs(x)) <= reach else best
+            if fit < best:
                 best, dy, dx = fit, y, x
         if (dy, dx) == (from_y, from_x):
             step //= 3
@@ -49,7 +60,9 @@ def probes_for(height: int, width: int, reach: int) -> np.ndarray:
     """Rows of (y, x), on a Fibonacci lattice and far enough from the border; none in a tiny frame."""
     rows, columns = height - 2 * reach, width - 2 * reach - LANES
     steps = np.arange(_PROBES if min(rows, columns) > 0 else 0) + 0.5
-    return reach + np.column_stack([steps * rows / _PROBES, steps * (5**0.5 - 1) / 2 % 1 * columns]).astype(np.int64)
+    return reach + np.column_stack([steps * rows / _PROBES, steps * (5**0.5 - 1) / 2 % 1 * columns]).astype(
+        np.int64
+    )
 
 
 def overlap(shape: tuple[int, ...], dy: int, dx: int) -> tuple[tuple[slice, slice], tuple[slice, slice]]:

@@ -32,13 +32,21 @@ class Rules(NamedTuple):
 
 
 @inline
-def _sum_kernels(bank: Value, count: int, block: int, x: Colour, sharpness: Colour, peak: Value, darkest: Value) -> Value:
+def _sum_kernels(
+    bank: Value, count: int, block: int, x: Colour, sharpness: Colour, peak: Value, darkest: Value
+) -> Value:
     """The odds of background. Each sample may be dimmed, down to `darkest`, to the pixel's own brightness."""
     odds = zeros_like(peak) + _TINY
     for slot in range(count):
-        sample = to_float(bank[slot, block, 0, 0]), to_float(bank[slot, block, 1, 0]), to_float(bank[slot, block, 2, 0])
+        sample = (
+            to_float(bank[slot, block, 0, 0]),
+            to_float(bank[slot, block, 1, 0]),
+            to_float(bank[slot, block, 2, 0]),
+        )
         if darkest < f32(1):
-            dimming = min(max((x[0] + x[1] + x[2]) / (sample[0] + sample[1] + sample[2] + _TINY), darkest), f32(1))
+            dimming = min(
+                max((x[0] + x[1] + x[2]) / (sample[0] + sample[1] + sample[2] + _TINY), darkest), f32(1)
+            )
             sample = dimming * sample[0], dimming * sample[1], dimming * sample[2]
         power = zeros_like(peak)
         for c in range(3):
@@ -68,20 +76,34 @@ def _classify(
         for y in range(top, bottom):
             for x in range(0, width, LANES):
                 block, row, column = (y * width + x) // LANES, MARGIN + y, LANES + x
-                colour = to_float(frame[row, 0, column]), to_float(frame[row, 1, column]), to_float(frame[row, 2, column])
+                colour = (
+                    to_float(frame[row, 0, column]),
+                    to_float(frame[row, 1, column]),
+                    to_float(frame[row, 2, column]),
+                )
                 first, second, third = per_sigma[block, 0, 0], per_sigma[block, 1, 0], per_sigma[block, 2, 0]
-                peak = rules.odds_per_kernel * first * (second * third if rules.chroma_share else zeros_like(first) + f32(1))
+                peak = (
+                    rules.odds_per_kernel
+                    * first
+                    * (second * third if rules.chroma_share else zeros_like(first) + f32(1))
+                )
                 weights = first, second * rules.chroma_share, third * rules.chroma_share
-                odds = _sum_kernels(blocked(samples, 3), len(samples), block, colour, weights, peak, rules.darkest)
+                odds = _sum_kernels(
+                    blocked(samples, 3), len(samples), block, colour, weights, peak, rules.darkest
+                )
                 wide(evidence)[y, x] = LN2 * log2(min(odds, _SURE))
                 if learn:
                     time = where(odds < f32(1), wide(waited)[y, x] + 1, 0)
                     wide(waited)[y, x] = time
-                    wide(chances)[row, 0, column] = to_float((time == 0) | (time > rules.absorb_after) | rules.blind)
+                    wide(chances)[row, 0, column] = to_float(
+                        (time == 0) | (time > rules.absorb_after) | rules.blind
+                    )
 
 
 @kernel
-def _measure_bandwidth(samples: np.ndarray, blocks_per_row: int, phase: int, least: np.float32, sharpness: np.ndarray) -> None:
+def _measure_bandwidth(
+    samples: np.ndarray, blocks_per_row: int, phase: int, least: np.float32, sharpness: np.ndarray
+) -> None:
     """1/σ, from the median step between consecutive samples, which is found bit by bit."""
     count, bank = len(samples), blocked(samples, 3)
     for first in range(phase * blocks_per_row, samples.shape[1], _BANDWIDTH_PERIOD * blocks_per_row):
@@ -91,9 +113,13 @@ def _measure_bandwidth(samples: np.ndarray, blocks_per_row: int, phase: int, lea
                 for bit in (32, 16, 8, 4, 2, 1):
                     below = median & 0
                     for slot in range(1, count):
-                        below += to_int16(abs(bank[slot, block, c, 0] - bank[slot - 1, block, c, 0]) < median + bit)
+                        below += to_int16(
+                            abs(bank[slot, block, c, 0] - bank[slot - 1, block, c, 0]) < median + bit
+                        )
                     median += where(below < count // 2, to_int16(bit), to_int16(0))
-                blocked(sharpness, 3)[block, c, 0] = f32(1) / max((to_float(median) + f32(0.5)) * _TO_SIGMA, least)
+                blocked(sharpness, 3)[block, c, 0] = f32(1) / max(
+                    (to_float(median) + f32(0.5)) * _TO_SIGMA, least
+                )
 
 
 @dataclass(eq=False)

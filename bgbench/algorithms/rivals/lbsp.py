@@ -6,7 +6,16 @@ import numpy as np
 
 from bgbench.algorithms.rivals.samples import MARGIN
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, Value, any_lane, count_bits, count_lanes, counting_from, to_int16, where
+from bgbench.kernels.lanes import (
+    LANES,
+    Value,
+    any_lane,
+    count_bits,
+    count_lanes,
+    counting_from,
+    to_int16,
+    where,
+)
 from bgbench.kernels.threads import claim
 from bgbench.kernels.views import wide
 
@@ -29,12 +38,16 @@ def pattern(planes: Value, y: int, c: int, x: int, reference: Value, texture: Te
     bits = reference & 0
     for dy, dx in _DIRECTIONS:
         for reach in (1, 2):
-            bits = bits + bits + to_int16(abs(planes[y + reach * dy, c, x + reach * dx] - reference) > threshold)
+            bits = (
+                bits + bits + to_int16(abs(planes[y + reach * dy, c, x + reach * dx] - reference) > threshold)
+            )
     return bits
 
 
 @kernel
-def describe(bands: np.ndarray, planes: np.ndarray, width: int, texture: Texture, textured: np.ndarray) -> None:
+def describe(
+    bands: np.ndarray, planes: np.ndarray, width: int, texture: Texture, textured: np.ndarray
+) -> None:
     """Fills the pattern planes, and counts each row's pixels that have texture."""
     view = wide(planes)
     for top, bottom in claim(bands):
@@ -44,14 +57,26 @@ def describe(bands: np.ndarray, planes: np.ndarray, width: int, texture: Texture
                 row, column = MARGIN + y, LANES + x
                 set_bits = view[row, 0, column] & 0
                 for c in range(3):
-                    view[row, PATTERN + c, column] = bits = pattern(view, row, c, column, view[row, c, column], texture)
+                    view[row, PATTERN + c, column] = bits = pattern(
+                        view, row, c, column, view[row, c, column], texture
+                    )
                     set_bits += count_bits(bits)
-                textured[y] += count_lanes((set_bits >= (6 if texture.grey else 4)) & (counting_from(x) < width))
+                textured[y] += count_lanes(
+                    (set_bits >= (6 if texture.grey else 4)) & (counting_from(x) < width)
+                )
 
 
 @inline
 def match(
-    planes: Value, y: int, x: int, bank: Value, slots: int, block: int, limits: tuple[Value, Value], needed: int, texture: Texture
+    planes: Value,
+    y: int,
+    x: int,
+    bank: Value,
+    slots: int,
+    block: int,
+    limits: tuple[Value, Value],
+    needed: int,
+    texture: Texture,
 ) -> tuple[Value, Value, Value]:
     """Each lane's matches, up to `needed`, and their least combined and least pattern distance."""
     total_limit, pattern_limit = 3 * limits[0], 3 * limits[1]

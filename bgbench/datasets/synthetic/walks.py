@@ -35,7 +35,11 @@ class Hedge:
 
     def sprite(self, rng: np.random.Generator) -> Sprite:
         size = self.ground - self.top + 6, self.right - self.left
-        alpha = (np.arange(size[0])[:, None] - 3 + 1.5 * scenery.grain(rng, size, 4)).clip(0, 1).astype(np.float32)
+        alpha = (
+            (np.arange(size[0])[:, None] - 3 + 1.5 * scenery.grain(rng, size, 4))
+            .clip(0, 1)
+            .astype(np.float32)
+        )
         colour = tint(52, 104, 44) * (1 + 0.25 * scenery.grain(rng, size, 2.5))
         return Sprite(colour * alpha, alpha, None, self.left, self.top - 3)
 
@@ -61,7 +65,9 @@ class Walk:
 
     def picture(self, time: int) -> np.ndarray:
         scene = self._set[0].copy()
-        paint(scene, [*(mover.at(time) for mover in self.movers if time >= 0), *self.hiders(time)], self.shade)
+        paint(
+            scene, [*(mover.at(time) for mover in self.movers if time >= 0), *self.hiders(time)], self.shade
+        )
         return self._set[1].expose(scene, [self.seed, time + EMPTY_FRAMES])
 
     def pictures(self) -> Iterator[np.ndarray]:
@@ -74,11 +80,28 @@ class Walk:
 
 def lessons() -> Iterator[Walk]:
     """Several builds, from the side to the front, with nothing else in view. Learning mirrors them."""
-    builds = [(0.9, 1.0, False), (1.1, 0.75, False), (1.15, 1.1, False), (1.35, 0.85, False), (1.15, 0.95, True), (1.25, 0.5, False)]
+    builds = [
+        (0.9, 1.0, False),
+        (1.1, 0.75, False),
+        (1.15, 1.1, False),
+        (1.35, 0.85, False),
+        (1.15, 0.95, True),
+        (1.25, 0.5, False),
+    ]
     for number, (girth, stride, coat) in enumerate(builds):
         for heading in (90, 45, 0):
             # Stout people are deeper, far more than they are wider.
-            figure = Walker(112, heading, girth if heading == 90 else girth**0.4, stride, coat, (215, 35, 40), (30, 50, 190), (240, 150, 40), (150, 30, 160))
+            figure = Walker(
+                112,
+                heading,
+                girth if heading == 90 else girth**0.4,
+                stride,
+                coat,
+                (215, 35, 40),
+                (30, 50, 190),
+                (240, 150, 40),
+                (150, 30, 160),
+            )
             speed = max(figure.cycle_length / 32 * math.sin(math.radians(heading)), 1)
             yield Walk(100 + number, (Mover(figure, 60, 225, speed, 32),), 65 if heading == 90 else 33)
 
@@ -88,8 +111,14 @@ def experiments(seed: int) -> dict[str, Walk]:
     walker = Walker(70, 90, 1.02, 0.94)
     pace = walker.cycle_length / 37
     main = Mover(walker, 20, 215, pace, 37)
-    oncoming = Mover(Walker(68, -90, 1.2, 1.03, top=(40, 130, 70), trousers=(190, 170, 60)), 300, 210, -pace, 36)
-    grey = replace(main, figure=replace(walker, top=(112, 110, 122), trousers=(84, 86, 96), skin=(128, 112, 108)), ground=204)
+    oncoming = Mover(
+        Walker(68, -90, 1.2, 1.03, top=(40, 130, 70), trousers=(190, 170, 60)), 300, 210, -pace, 36
+    )
+    grey = replace(
+        main,
+        figure=replace(walker, top=(112, 110, 122), trousers=(84, 86, 96), skin=(128, 112, 108)),
+        ground=204,
+    )
     clear = Walk(seed, (main,), 200)
     return {
         "clear view": clear,

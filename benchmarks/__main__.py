@@ -1,0 +1,15 @@
+import argparse
+from importlib import import_module
+
+from bgbench.runs.recorder import processor
+
+PARTS = ("algorithms", "harness", "features", "accuracy", "gpu")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="make bench ARGS=...", description="Prints Markdown tables.")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default the first three"
+    )
+    print(f"Measured on: {processor()}")
+    for part in parser.parse_args().parts or PARTS[:3]:
+        import_module(f"benchmarks.{part}").main()

@@ -1,0 +1,63 @@
+"""Finding a GPU, and moving arrays to and from it."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from bgbench.errors import BgbenchError, install_hint
+
+
+def require_gpu() -> None:
+    if find_spec("numba_cuda") is None:
+        raise BgbenchError(f"device=cuda needs the 'cuda' extra: {install_hint('cuda')}. Or use device=cpu.")
+    try:
+        from numba import cuda
+
+        cuda.current_context()
+    except Exception as error:
+        reason = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
+        raise BgbenchError(
+            f"device=cuda needs an NVIDIA GPU and its driver, and none was found ({reason}). Use device=cpu."
+        ) from error
+
+
+def grid_for(height: int, width: int, stream: Any) -> tuple[Any, ...]:
+    """A launch with a thread for each pixel."""
+    return (-(-width // 32), -(-height // 4)), (32, 4), stream
+
+
+class Staged:
+    """A device array with a pinned twin, so that copies run on the stream at full speed."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: type, stream: Any) -> None:
+        from numba import cuda
+
+        self.stream = stream
+        self.host, self.device = (
+            cuda.pinned_array(shape, dtype),
+            cuda.device_array(shape, dtype, stream=stream),
+        )
+
+    def up(self, array: np.ndarray) -> Any:
+        self.stream.synchronize()  # the last copy may still be reading the pinned array
+        self.host[...] = array
+        self.device.copy_to_device(self.host, stream=self.stream)
+        return self.device
+
+    def down(self) -> np.ndarray:
+        self.device.copy_to_host(self.host, stream=self.stream)
+        self.stream.synchronize()
+        return self.host.copy()
+
+
+def on_device(frame: Any) -> Any:
+    """A frame that is on the GPU already, without a copy. Its producer's stream is waited for."""
+    from numba import cuda
+
+    view = cuda.as_cuda_array(frame)
+    if view.dtype != np.uint8 or len(view.shape) != 3 or view.shape[2] != 3:
+        raise BgbenchError(
+            f"A frame on the GPU must be uint8 of shape (H, W, 3), not {view.dtype} of shape {view.shape}."
+        )
+    return view
