@@ -25,7 +25,7 @@ def _child_seconds() -> float:
 def _many_masks(source: Source, masks: Path, folder: Path, videos: int) -> list[Path]:
     """Links highway's scored frames, truth and masks, over and over, into videos of their own."""
     highway = source.open("highway")
-    scored, home = highway.truth.numbers, highway.footage.files[0].parent.parent
+    scored, home = highway.truth.numbers, highway.footage.images.folder.parent
     made = [folder / "data" / "linked" / f"video{index}" for index in range(videos)]
     for video in made:
         places = {
@@ -44,7 +44,7 @@ def _many_masks(source: Source, masks: Path, folder: Path, videos: int) -> list[
 
 
 def _rows(source: Source, scratch: Path) -> Iterator[tuple[str, str]]:
-    videos = [source.open(name).footage.files[0].parent.parent for name in THREE]
+    videos = [source.open(name).footage.images.folder.parent for name in THREE]
     run = [*BGBENCH, "run", "dataset=cdnet", f"dataset.sequences=[{','.join(THREE)}]"]
     command_seconds(
         *run, "dataset.sequences=[highway]", "save_masks=true", f"output={scratch}/saved"

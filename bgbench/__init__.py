@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bgbench.algorithms.saving import load
-    from bgbench.api import create, evaluate
+    from bgbench.api import create, evaluate, frames_of
     from bgbench.errors import BgbenchError
     from bgbench.results.scores import load_results
     from bgbench.results.view import Results
 
-__all__ = ["BgbenchError", "Results", "create", "evaluate", "load", "load_results"]
+__all__ = ["BgbenchError", "Results", "create", "evaluate", "frames_of", "load", "load_results"]
 
 # Imported on first use, so that `bgbench --help` does not wait for numba and pandas.
 _HOMES = {
@@ -18,6 +18,7 @@ _HOMES = {
     "Results": "results.view",
     "create": "api",
     "evaluate": "api",
+    "frames_of": "api",
     "load": "algorithms.saving",
     "load_results": "results.scores",
 }

@@ -1,6 +1,6 @@
-"""`create` and `evaluate`, the two ways in from Python."""
+"""The ways in from Python."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,17 @@ if TYPE_CHECKING:
 def create(algorithm: str | type, /, *, seed: int = 0, frame_rate: float = 30.0, **settings: Any) -> Any:
     """A fresh algorithm, with `apply(frame) -> mask`. Keyword arguments override its YAML."""
     return resolve_method(algorithm, settings).build(seed, frame_rate)
+
+
+def frames_of(dataset: str, sequence: str, **settings: Any) -> Iterator[Any]:
+    """A sequence's frames as a run would show them to an algorithm, training frames first."""
+    from bgbench.datasets.registry import resolve_dataset
+    from bgbench.frames.intake import Intake
+
+    source, intake = resolve_dataset(dataset, settings | {"sequences": [sequence]}), Intake()
+    opened = source.open(*source.present())
+    parts = filter(None, (opened.training, opened.footage))
+    return (intake(image, origin) for part in parts for _, image, origin in part.read(part.numbers))
 
 
 def _named(choice: Any, default: str) -> tuple[Any, dict[str, Any]]:

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import os
 import site
 import sys
 import sysconfig
@@ -30,9 +31,10 @@ def source_digest(module: str) -> str:
     return digest(sorted(digests.values()))
 
 
-def files_digest(paths: Iterable[Path]) -> str:
+def files_digest(paths: Iterable[str | Path]) -> str:
     """By name, size and time of change: reading a dataset's every byte would cost as much as a run."""
-    return digest([(path.name, (stat := path.stat()).st_size, stat.st_mtime_ns) for path in paths])
+    stats = ((os.path.basename(path), os.stat(path)) for path in paths)  # noqa: PTH116, PTH119
+    return digest([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
 
 
 def digest(value: object) -> str:

@@ -1,5 +1,6 @@
 """The contracts that every algorithm, dataset and metric must keep. A plug-in's tests can call them."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def check_dataset(name: str, **settings: Any) -> None:
             assert numbers == sorted(set(numbers)), f"{video}: frame numbers must rise"
             shown = [(frame.number, intake(frame.image, frame.origin))[0] for frame in footage.read(numbers)]
             assert shown == numbers, f"{video}: read() gave other frames than it was asked for"
-        assert all(path.is_file() for path in sequence.truth.files(sequence.truth.numbers))
+        assert all(Path(path).is_file() for path in sequence.truth.files(sequence.truth.numbers))
         for number in sequence.truth.numbers:
             truth = sequence.truth.read(number)
             assert truth.dtype == np.uint8 and truth.shape == intake.size, (

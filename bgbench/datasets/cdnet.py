@@ -13,9 +13,9 @@ from bgbench import labels
 from bgbench.datasets.layout import folders, plain, read_text, required_child
 from bgbench.datasets.sequence import Sequence, TruthFiles
 from bgbench.errors import BgbenchError
-from bgbench.frames.footage import ImageFootage
+from bgbench.frames.footage import RESTORE, ImageFootage
 from bgbench.frames.images import read_levels
-from bgbench.frames.numbering import numbered_images
+from bgbench.frames.numbering import numbered_images, require
 from bgbench.published import published_rows
 
 _CATEGORIES_OF_2012 = 6
@@ -70,8 +70,9 @@ class CDnet:
         category, folder = self._present[name]
         scored = read_temporal_roi(required_child(folder, "temporalROI.txt"))
         frames, truths = required_child(folder, "input"), required_child(folder, "groundtruth")
-        last = max(scored[-1], *numbered_images(frames), 0)
-        footage = ImageFootage.of(frames, numbers=range(1, last + 1))
+        images = numbered_images(frames)
+        require(images, shown := range(1, max(scored[-1], *images, 0) + 1), frames, "frame", RESTORE)
+        footage = ImageFootage(images.only(shown))
         return Sequence(
             name, category, footage, TruthFiles(truths, numbered_images(truths), scored, read_levels)
         )

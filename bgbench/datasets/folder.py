@@ -16,7 +16,7 @@ from bgbench.datasets.wallflower import read_script
 from bgbench.errors import BgbenchError
 from bgbench.frames.footage import ImageFootage, VideoFootage, videos_in
 from bgbench.frames.images import IMAGE_SUFFIXES, read_levels
-from bgbench.frames.numbering import numbered_images, visible
+from bgbench.frames.numbering import NumberedImages, numbered_images, visible_names
 from bgbench.parameters import FrameRate, Within
 
 _FRAME_FOLDERS = ("input", "frames", "images")
@@ -48,13 +48,16 @@ def open_footage(path: Path, pattern: str | None = None) -> ImageFootage | Video
 def _only(footage: ImageFootage | VideoFootage, span: range) -> ImageFootage | VideoFootage:
     if isinstance(footage, VideoFootage):
         return replace(footage, numbers=[n for n in footage.numbers if n in span])
-    return ImageFootage({n: path for n, path in footage.images.items() if n in span})
+    return ImageFootage(footage.images.only(span))
 
 
 def _holds_footage(path: Path) -> bool:
     if path.is_file() or child(path, *_FRAME_FOLDERS) or videos_in(path):
         return True
-    return any(p.suffix.lower() in IMAGE_SUFFIXES and re.search("[0-9]", p.stem) for p in visible(path))
+    return any(
+        name.rpartition(".")[2].lower() in IMAGE_SUFFIXES and re.search("[0-9]", name)
+        for name in visible_names(path)
+    )
 
 
 @dataclass
@@ -82,7 +85,7 @@ class Folder:
     def categories(self) -> dict[str, str]:
         return {name: path.parent.name for name, path in self._present.items()}
 
-    def _truth_images(self, home: Path) -> tuple[Path, dict[int, Path]]:
+    def _truth_images(self, home: Path) -> tuple[Path, NumberedImages]:
         if self.truth:
             folder = Path(self.truth).expanduser().absolute()
             if not folder.is_dir():

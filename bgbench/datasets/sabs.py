@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -45,7 +46,7 @@ def _read_truth(path: Path, region: list[int] | None) -> np.ndarray:
     return scored_labels(read_levels(path) > 0, region)
 
 
-def pictured_offset(footage: Footage, truths: dict[int, Path], nominal: int) -> int | None:
+def pictured_offset(footage: Footage, truths: Mapping[int, Path], nominal: int) -> int | None:
     """The offset near `nominal` whose truth best fits the moving pixels; None if the frames do not agree."""
     numbers = footage.numbers
     gap = min(_PAIRING_GAP, len(numbers) // 4)
@@ -109,7 +110,7 @@ class SABS:
     def check(self, sequence: Sequence) -> list[str]:
         assert isinstance(sequence.truth, TruthFiles)
         stated = self.challenges[sequence.name]["offset"]
-        pictured = pictured_offset(sequence.footage, dict(sequence.truth.images), stated)
+        pictured = pictured_offset(sequence.footage, sequence.truth.images, stated)
         key = f"dataset.challenges.{sequence.name}.offset"
         if pictured is None:
             return [

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from bgbench.frames.footage import RESTORE, Footage
-from bgbench.frames.numbering import require
+from bgbench.frames.numbering import NumberedImages, require
 
 
 class Truth(Protocol):
@@ -16,7 +16,7 @@ class Truth(Protocol):
     def numbers(self) -> abc.Sequence[int]:
         """The frames that the dataset's protocol scores."""
 
-    def files(self, numbers: abc.Sequence[int]) -> list[Path]:
+    def files(self, numbers: abc.Sequence[int]) -> abc.Sequence[str | Path]:
         """All that is there. Raises if the truth of one of `numbers` is missing."""
 
     def read(self, number: int) -> np.ndarray:
@@ -28,15 +28,15 @@ class Truth(Protocol):
 @dataclass(frozen=True)
 class TruthFiles:
     folder: Path
-    images: abc.Mapping[int, Path]
+    images: NumberedImages
     numbers: abc.Sequence[int]
     decode: abc.Callable[[Path], np.ndarray]
     remedy: str = RESTORE
     offset: int = 0  # truth file n + offset belongs to frame n
 
-    def files(self, numbers: abc.Sequence[int]) -> list[Path]:
+    def files(self, numbers: abc.Sequence[int]) -> abc.Sequence[str | Path]:
         require(self.images, (n + self.offset for n in numbers), self.folder, "truth", self.remedy)
-        return [self.images[n + self.offset] for n in self.numbers if n + self.offset in self.images]
+        return self.images.only(n + self.offset for n in self.numbers).files()
 
     def read(self, number: int) -> np.ndarray:
         return self.decode(self.images[number + self.offset])

@@ -1,6 +1,6 @@
 """Numbered frames, from a folder of images or a video file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -9,22 +9,9 @@ import numpy as np
 
 from bgbench.errors import BgbenchError
 from bgbench.frames.images import read_frame
-from bgbench.frames.numbering import numbered_images, regular_span, require, visible
+from bgbench.frames.numbering import NumberedImages, numbered_images, regular_span, require, visible_names
 
-VIDEO_SUFFIXES = {
-    ".mp4",
-    ".avi",
-    ".mkv",
-    ".mov",
-    ".m4v",
-    ".webm",
-    ".mpg",
-    ".mpeg",
-    ".wmv",
-    ".ts",
-    ".mts",
-    ".flv",
-}
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv", ".ts", ".mts", ".flv")  # fmt: skip
 RESTORE = "Restore it from a whole copy."
 
 
@@ -39,7 +26,7 @@ class Footage(Protocol):
     def numbers(self) -> Sequence[int]: ...
 
     @property
-    def files(self) -> Sequence[Path]: ...
+    def files(self) -> Sequence[str | Path]: ...
 
     def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """These frames, which must be in order."""
@@ -47,7 +34,7 @@ class Footage(Protocol):
 
 @dataclass(frozen=True)
 class ImageFootage:
-    images: Mapping[int, Path]
+    images: NumberedImages
 
     @classmethod
     def of(
@@ -59,19 +46,20 @@ class ImageFootage:
             raise BgbenchError(f"{folder} holds no numbered images, such as 1.png or in000001.jpg.")
         numbers = regular_span(list(images)) if numbers is None else numbers
         require(images, numbers, folder, "frame", RESTORE)
-        return cls({number: images[number] for number in numbers})
+        return cls(images.only(numbers))
 
     @property
     def numbers(self) -> Sequence[int]:
         return list(self.images)
 
     @property
-    def files(self) -> Sequence[Path]:
-        return list(self.images.values())
+    def files(self) -> Sequence[str | Path]:
+        return self.images.files()
 
     def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
         for number in numbers:
-            yield Frame(number, read_frame(self.images[number]), str(self.images[number]))
+            path = self.images[number]
+            yield Frame(number, read_frame(path), str(path))
 
 
 @dataclass(frozen=True)
@@ -89,7 +77,7 @@ class VideoFootage:
         return cls(path, range(first, first + facts.frames), facts.frame_rate, first)
 
     @property
-    def files(self) -> Sequence[Path]:
+    def files(self) -> Sequence[str | Path]:
         return [self.path]
 
     def all_frames(self) -> Iterator[Frame]:
@@ -109,7 +97,7 @@ class VideoFootage:
 
 
 def videos_in(folder: Path) -> list[Path]:
-    return [path for path in visible(folder) if path.suffix.lower() in VIDEO_SUFFIXES]
+    return [folder / name for name in visible_names(folder) if name.lower().endswith(VIDEO_SUFFIXES)]
 
 
 def every_frame(footage: Footage) -> Iterator[Frame]:

@@ -1,8 +1,9 @@
 """Reads and writes single pictures: frames, masks and truth."""
 
 import io
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,10 @@ from PIL import Image, ImageOps
 from bgbench.errors import BgbenchError
 from bgbench.frames.intake import MAX_SIDE, check_size
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".webp", ".gif"}
+IMAGE_SUFFIXES = {"png", "jpg", "jpeg", "bmp", "tif", "tiff", "pgm", "ppm", "pbm", "webp", "gif"}
 _DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "F")
+_IDENTITY = bytes(range(256))
+_thread = threading.local()
 
 
 @contextmanager
@@ -41,8 +44,39 @@ def read_frame(path: Path) -> np.ndarray:
         return np.asarray(image if image.mode in ("RGB", "L", *_DEEP_MODES) else image.convert("RGB"))
 
 
+def _through_palette(indices: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    lookup = np.maximum(np.maximum(colours[:, 0], colours[:, 1]), colours[:, 2]).tobytes().ljust(256, b"\0")
+    if lookup == _IDENTITY:
+        return indices
+    return np.frombuffer(indices.tobytes().translate(lookup), np.uint8).reshape(indices.shape)
+
+
+def _read_plain_png(path: Path) -> np.ndarray | None:
+    """Nearly every mask is a whole 8-bit grey or palette PNG, which FFmpeg decodes twice as fast as Pillow."""
+    import av
+
+    with suppress(OSError, av.FFmpegError):  # Pillow then says what is wrong
+        data = path.read_bytes()
+        if data[1:4] != b"PNG" or data[24:26] not in (b"\x08\x00", b"\x08\x03") or data[-8:-4] != b"IEND":
+            return None
+        check_size(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]), path)
+        if not hasattr(_thread, "png"):
+            _thread.png = av.CodecContext.create("png", "r")
+            _thread.png.thread_count, _thread.png.options = 1, {"err_detect": "crccheck+explode"}
+        packet = av.Packet(data)
+        packet.is_keyframe = True  # or it would be taken as a difference from the last picture
+        for frame in _thread.png.decode(packet):
+            if frame.format.name in ("gray", "pal8"):
+                pixels, *palette = (np.frombuffer(plane, np.uint8) for plane in frame.planes)
+                pixels = pixels.reshape(frame.height, -1)[:, : frame.width].copy()
+                return _through_palette(pixels, palette[0].reshape(256, 4)[:, :3]) if palette else pixels
+    return None
+
+
 def read_levels(path: Path, transparent_is_black: bool = False) -> np.ndarray:
     """A mask or truth as uint8. A coloured pixel takes its largest channel, so that red counts as set."""
+    if (levels := _read_plain_png(path)) is not None:
+        return levels
     with _opened(path) as image:
         if image.mode in _DEEP_MODES:
             deep = np.asarray(image)
@@ -51,13 +85,7 @@ def read_levels(path: Path, transparent_is_black: bool = False) -> np.ndarray:
         if image.mode in ("1", "L"):
             return np.asarray(image if image.mode == "L" else image.convert("L"))
         if image.mode == "P":
-            colours = np.zeros(768, np.uint8)
-            palette = image.getpalette() or []
-            colours[: len(palette)] = palette
-            lookup = colours.reshape(256, 3).max(axis=1).tobytes()
-            return np.frombuffer(image.tobytes().translate(lookup), np.uint8).reshape(
-                image.height, image.width
-            )
+            return _through_palette(np.asarray(image), np.array(image.getpalette(), np.uint8).reshape(-1, 3))
         bands = [
             np.asarray(band) for band in (image if image.mode == "RGB" else image.convert("RGBA")).split()
         ]

@@ -1,9 +1,10 @@
 """Frame numbers: finding them in file names, and reading and writing ranges of them."""
 
+import os
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -15,34 +16,56 @@ _NUMBER = re.compile(r"[0-9]+")
 _OPEN_END = 10**18
 
 
-def visible(folder: Path) -> list[Path]:
-    return [
-        folder / name
-        for name in sorted(p.name for p in folder.iterdir())
-        if not name.startswith((".", "__MACOSX"))
-    ]
+@dataclass(frozen=True)
+class NumberedImages(Mapping[int, Path]):
+    """Paths are made on demand: for a long video, making and pickling them all would take seconds."""
+
+    folder: Path
+    names: dict[int, str]
+
+    def __getitem__(self, number: int) -> Path:
+        return self.folder / self.names[number]
+
+    def __contains__(self, number: object) -> bool:
+        return number in self.names
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def only(self, numbers: Iterable[int]) -> "NumberedImages":
+        return NumberedImages(self.folder, {n: self.names[n] for n in numbers if n in self.names})
+
+    def files(self) -> list[str]:
+        prefix = f"{self.folder}{os.sep}"
+        return [prefix + name for name in self.names.values()]
 
 
-def numbered_images(folder: Path, wanted: Callable[[str], object] = bool) -> dict[int, Path]:
+def visible_names(folder: Path) -> list[str]:
+    return sorted(name for name in os.listdir(folder) if not name.startswith((".", "__MACOSX")))  # noqa: PTH208
+
+
+def numbered_images(folder: Path, wanted: Callable[[str], object] = bool) -> NumberedImages:
     """Images whose name is `wanted`, in order of the last number in the name that varies."""
-    found = [
-        (path, numbers)
-        for path in visible(folder)
-        if path.suffix.lower() in IMAGE_SUFFIXES
-        and wanted(path.name)
-        and (numbers := _NUMBER.findall(path.stem))
-    ]
+    found = []
+    for name in visible_names(folder):
+        stem, _, suffix = name.rpartition(".")
+        if suffix.lower() in IMAGE_SUFFIXES and wanted(name) and (numbers := _NUMBER.findall(stem)):
+            found.append((name, numbers))
     shared = min((len(numbers) for _, numbers in found), default=0)
     place = next((i for i in range(1, shared + 1) if len({numbers[-i] for _, numbers in found}) > 1), 1)
-    images: dict[int, Path] = {}
-    for path, numbers in found:
-        first = images.setdefault(number := int(numbers[-place]), path)
-        if first is not path:
+    names: dict[int, str] = {}
+    for name, numbers in found:
+        first = names.setdefault(number := int(numbers[-place]), name)
+        if first != name:
+            pattern = _NUMBER.sub("*", name) if place > 1 else _with_number(Path(name), "*").name
             raise BgbenchError(
-                f"{first} and {path.name} are both frame {number}. Remove one, or choose between them with a "
-                f"pattern such as '{_NUMBER.sub('*', path.name) if place > 1 else _with_number(path, '*').name}'."
+                f"{folder / first} and {name} are both frame {number}. "
+                f"Remove one, or choose between them with a pattern such as '{pattern}'."
             )
-    return dict(sorted(images.items()))
+    return NumberedImages(folder, dict(sorted(names.items())))
 
 
 def _with_number(path: Path, text: str) -> Path:
@@ -56,7 +79,8 @@ def require(images: Mapping[int, Path], numbers: Iterable[int], folder: Path, wh
     name = f"{what} {missing[0]} in {folder}"
     if images:
         sibling = next(iter(images.values()))
-        name = f"{_with_number(sibling, str(missing[0]).zfill(len(_NUMBER.findall(sibling.stem)[-1])))} ({what} {missing[0]})"
+        padded = str(missing[0]).zfill(len(_NUMBER.findall(sibling.stem)[-1]))
+        name = f"{_with_number(sibling, padded)} ({what} {missing[0]})"
     more = f", with {len(missing) - 1} more" if len(missing) > 1 else ""
     raise BgbenchError(f"{name} is missing{more}. {remedy}")
 

@@ -21,7 +21,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from bgbench.kernels.limit import current_limit
 
-_PIXELS_PER_THREAD = 24_000  # waking a helper costs about as much as this many pixels of light work
+_PIXELS_PER_THREAD = 10_000  # waking a helper costs about as much as this many pixels of light work
 
 
 @cache

@@ -2,16 +2,16 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatch
+from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bgbench.datasets.layout import folders, plain
 from bgbench.errors import BgbenchError
-from bgbench.frames.numbering import format_ranges, numbered_images, require
+from bgbench.frames.numbering import NumberedImages, format_ranges, numbered_images, require
 from bgbench.outputs import atomic_write
 from bgbench.results.store import Unit
 from bgbench.sources import digest
@@ -45,9 +45,9 @@ class MaskSet:
             found.setdefault(plain(folder.name), []).append(folder)
         return found
 
-    def _images(self, folder: Path) -> dict[int, Path]:
-        pattern = re.sub(r"%0?[0-9]*d|\{[^}]*\}", "*", self.pattern or "*").casefold()
-        return numbered_images(folder, lambda name: fnmatch(name.casefold(), pattern))
+    def _images(self, folder: Path) -> NumberedImages:
+        pattern = re.sub(r"%0?[0-9]*d|\{[^}]*\}", "*", self.pattern or "*")
+        return numbered_images(folder, re.compile(translate(pattern), re.IGNORECASE).match)
 
     def locate(self, sequences: Collection[str], all_wanted: bool) -> dict[str, Path]:
         """The folder of each sequence that has masks."""
@@ -69,7 +69,7 @@ class MaskSet:
             )
         return found
 
-    def files(self, folder: Path, scored: Sequence[int], shown: Sequence[int]) -> Mapping[int, Path]:
+    def files(self, folder: Path, scored: Sequence[int], shown: Sequence[int]) -> NumberedImages:
         images = self._images(folder)
         if not images:
             raise BgbenchError(
@@ -82,13 +82,11 @@ class MaskSet:
                 f"{shown[0]}-{shown[-1]}. Renumber the masks to match."
             )
         covered = format_ranges(number for number in scored if number in images)
-        remedy = (
-            f" To score only the frames that have masks, add frames={covered}."
-            if 0 < len(covered) < 20 and " " not in covered
-            else ""
-        )
-        require(images, scored, folder, "mask", f"Every scored frame needs one.{remedy}")
-        return {number: images[number] for number in scored}
+        remedy = "Every scored frame needs one."
+        if covered and " " not in covered:
+            remedy += f" To score only the frames that have masks, add frames={covered}."
+        require(images, scored, folder, "mask", remedy)
+        return images.only(scored)
 
 
 def safe_name(text: str) -> str:

@@ -180,7 +180,7 @@ class Plan:
 def _mask_task(masks: MaskSet, located: dict[str, Path], video: _Video, unit: Unit) -> Task:
     assert video.sequence
     files = masks.files(located[video.name], video.scored, video.sequence.footage.numbers)
-    unit = replace(unit, input_digest=files_digest(files.values()))
+    unit = replace(unit, input_digest=files_digest(files.files()))
     return Task(unit.key, unit, masks=files)
 
 

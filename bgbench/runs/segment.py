@@ -44,7 +44,7 @@ def segment(
     """Returns the number of masks. If the footage breaks, those so far are kept."""
     footage = open_footage(path, pattern)
     if not isinstance(footage, VideoFootage):
-        output.refuse_inside(footage.files[0].parent)
+        output.refuse_inside(footage.images.folder)
     rate = (
         frame_rate
         if frame_rate is not None

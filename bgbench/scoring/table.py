@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
 
 import pandas as pd
 
@@ -57,6 +59,17 @@ class Table:
         ]
         return [[column[i] for column in columns] for i in range(len(self.rows))]
 
+    def markdown(self) -> str:
+        return _formats().to_markdown(self)
+
+    def latex(self) -> str:
+        return _formats().to_latex(self)
+
+    def csv(self) -> str:
+        return _formats().to_csv(self)
+
+    _repr_markdown_ = markdown
+
     def all_notes(self) -> list[str]:
         undefined = any(math.isnan(value) for row in self.rows for value in row.values.values())
         gaps = any(
@@ -71,6 +84,10 @@ class Table:
             * undefined,
             *[f"{GAP}: no result on some of these videos. A row with a gap has no overall score."] * gaps,
         ]
+
+
+def _formats() -> Any:
+    return import_module("bgbench.scoring.formats")  # which imports this module
 
 
 def _cell(value: float | None, decimals: int, rank: int | None) -> str:

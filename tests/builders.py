@@ -1,0 +1,49 @@
+"""Small datasets and files for the tests."""
+
+import av
+import numpy as np
+from PIL import Image
+
+from bgbench.testing import moving_square
+
+COUNTS = ["tp", "fp", "fn", "tn"]
+
+
+def save(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels.astype(np.uint8) * 255 if pixels.dtype == bool else pixels).save(path, **options)
+
+
+def cdnet_video(folder, seed=0, frames=40, size=(24, 35)):
+    """Scored over its last twenty frames, with all five labels."""
+    video, moving = moving_square(frames, size, seed)
+    for number, (frame, foreground) in enumerate(zip(video, moving, strict=True), 1):
+        truth = foreground.astype(np.uint8) * 255
+        truth[0], truth[1], truth[2] = 85, 170, 50
+        save(folder / "input" / f"in{number:06d}.jpg", frame, quality=95)
+        save(folder / "groundtruth" / f"gt{number:06d}.png", truth)
+    (folder / "temporalROI.txt").write_text(f"{frames - 19} {frames}")
+    return moving
+
+
+def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", source="rgb24", rate=30, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate, options={"crf": "12"} if codec == "libx264" else {})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = pix_fmt
+        for frame in frames:
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format=source))
+            )
+        container.mux(stream.encode())
+    return path
+
+
+def f_of(masks, truth):
+    masks, truth = np.asarray(masks), np.asarray(truth)
+    return 2 * (masks & truth).sum() / (masks.sum() + truth.sum())
+
+
+def counts(scores):
+    return scores.sort_values(["sequence", "label", "seed"])[COUNTS].to_numpy().tolist()

@@ -1,0 +1,77 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import pytest
+from builders import cdnet_video
+
+from bgbench.cli.main import main
+
+hypothesis.settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+hypothesis.settings.load_profile("quick")
+REAL_DATA = Path(os.environ.get("BGBENCH_DATA") or "datasets").absolute()
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the real datasets, or the checkout, unless it asks."""
+    monkeypatch.setenv("BGBENCH_DATA", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+@pytest.fixture(scope="session")
+def real():
+    def find(relative):
+        if not (REAL_DATA / relative).exists():
+            pytest.skip(f"needs real video: BGBENCH_DATA holds no {relative}")
+        return REAL_DATA / relative
+
+    return find
+
+
+@pytest.fixture
+def cdnet(tmp_path):
+    """Three tiny videos in CDnet's layout, in the default place."""
+    root = tmp_path / "data" / "cdnet"
+    for seed, video in enumerate(["baseline/highway", "baseline/office", "shadow/cubicle"]):
+        cdnet_video(root / video, seed)
+    return root
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command here, and returns what it printed. With `fails=True`, returns its one message."""
+
+    def run(*words, fails=False):
+        try:
+            main([str(word) for word in words])
+        except SystemExit as stop:
+            if stop.code:
+                assert fails, stop.code
+                run.printed = capsys.readouterr().out
+                return str(stop.code)
+        assert not fails, "the command succeeded"
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def spawn():
+    """Starts a command in a new process, and ends it after the test."""
+    started = []
+
+    def start(*words, **options):
+        command = [sys.executable, *map(str, words)]
+        started.append(
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

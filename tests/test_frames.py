@@ -1,0 +1,163 @@
+import struct
+
+import numpy as np
+import pytest
+from builders import save, write_video
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from bgbench import BgbenchError
+from bgbench.datasets.truth import read_any_truth
+from bgbench.frames.footage import ImageFootage
+from bgbench.frames.images import as_mask, read_frame, read_levels
+from bgbench.frames.intake import Intake
+from bgbench.frames.numbering import Selection, format_ranges
+from bgbench.frames.video import decode_video, probe_video
+from bgbench.testing import moving_square
+
+DISC = np.hypot(*(np.mgrid[:64, :64] - 32)) <= 15
+VIDEO = moving_square(40, (48, 64))[0]
+
+
+def palette(colours):
+    image = Image.fromarray(DISC.astype(np.uint8)).convert("P")
+    image.putpalette(colours)
+    return image
+
+
+@pytest.mark.parametrize(
+    ("image", "suffix"),
+    [
+        (Image.fromarray(DISC), "png"),
+        (Image.fromarray(DISC.astype(np.uint8)), "png"),
+        (Image.fromarray(DISC * np.uint8(255)), "jpg"),
+        (Image.fromarray(DISC * np.uint8(255)).convert("RGBA"), "png"),
+        (Image.fromarray(np.where(DISC, 255, 127).astype(np.uint8)), "bmp"),
+        (Image.fromarray(DISC * np.uint16(65535)), "png"),
+        (Image.fromarray(DISC.astype(np.uint16)), "tif"),
+        (Image.fromarray(DISC * np.float32(0.9)), "tif"),
+        (Image.fromarray(np.dstack([np.full((64, 64, 3), 255), DISC * 255]).astype(np.uint8)), "png"),
+        (palette([0, 0, 0, 255, 255, 255]), "png"),
+        (palette([0, 0, 0, 128, 0, 0]), "png"),
+    ],
+)
+def test_every_form_of_a_mask_counts_709(image, suffix, tmp_path):
+    image.save(tmp_path / f"mask.{suffix}")
+    assert as_mask(read_levels(tmp_path / f"mask.{suffix}", transparent_is_black=True)).sum() == 709
+
+
+def test_label_170_never_becomes_foreground(tmp_path):
+    truth = np.where(DISC, 255, 170 * (np.hypot(*(np.mgrid[:64, :64] - 32)) <= 18)).astype(np.uint8)
+    (
+        save(tmp_path / "exact.png", truth),
+        save(tmp_path / "lossy.jpg", truth),
+        save(tmp_path / "plain.jpg", DISC),
+    )
+    assert np.array_equal(read_any_truth(tmp_path / "exact.png"), truth)
+    assert np.array_equal(read_any_truth(tmp_path / "plain.jpg") == 255, DISC)
+    with pytest.raises(BgbenchError, match=r"lossy\.jpg.*dataset\.labels"):
+        read_any_truth(tmp_path / "lossy.jpg")
+
+
+@pytest.mark.parametrize("name", ["{}.png", "IMG_{:04d}.PNG", "cam2_{}_1080p.Bmp"])
+def test_frames_come_in_numeric_order_without_strays(name, tmp_path):
+    for number in range(1, 13):
+        save(tmp_path / name.format(number), np.full((2, 2), number, np.uint8))
+    for stray in ("Thumbs.db", ".DS_Store", "._1.png", "notes.txt", "ROI.bmp"):
+        (tmp_path / stray).write_bytes(b"junk")
+    footage = ImageFootage.of(tmp_path)
+    assert [(frame.number, frame.image[0, 0]) for frame in footage.read(footage.numbers)] == [
+        (n, n) for n in range(1, 13)
+    ]
+
+
+def test_gaps_and_doubles_are_named(tmp_path):
+    for number in (10, 20, 30, 50, 60):
+        save(tmp_path / f"f{number:03d}.png", DISC)
+    with pytest.raises(BgbenchError, match=r"f040\.png"):
+        ImageFootage.of(tmp_path)
+    save(tmp_path / "g010.png", DISC)
+    with pytest.raises(BgbenchError, match="both frame 10"):
+        ImageFootage.of(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp", "tif"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_an_empty_or_cut_off_image_is_named(suffix, kept, tmp_path):
+    save(path := tmp_path / f"frame.{suffix}", VIDEO[0])
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(BgbenchError, match=f"frame.{suffix}"):
+        read_frame(path)
+
+
+def test_a_huge_image_is_refused_unread(tmp_path):
+    Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
+    with pytest.raises(BgbenchError, match="8192×8192"):
+        read_frame(tmp_path / "huge.png")
+
+
+def test_16_bits_survive_png_tiff_and_ffv1(tmp_path):
+    deep = (7000 + 8 * VIDEO[..., 1].astype(int)).astype(np.uint16)
+    for suffix in ("png", "tif"):
+        save(tmp_path / f"deep.{suffix}", deep[0])
+        assert np.array_equal(read_frame(tmp_path / f"deep.{suffix}"), deep[0])
+    colour = deep[:1, ..., None].repeat(3, axis=3)
+    assert np.array_equal(
+        read_frame(write_video(tmp_path / "rgb.png", colour, "png", "rgb48be", "rgb48le")), colour[0]
+    )
+    assert np.array_equal(
+        list(decode_video(write_video(tmp_path / "deep.mkv", deep, "ffv1", "gray16le", "gray16le"))), deep
+    )
+
+
+def test_the_16_bit_window_recovers_from_a_black_start_and_then_holds():
+    deep, intake = (7000 + 8 * VIDEO[..., 1].astype(int)).astype(np.uint16), Intake()
+    intake(np.zeros_like(deep[0]))
+    first = intake(deep[0])
+    for frame in deep:
+        intake(frame)
+    assert np.ptp(first) > 60 and np.array_equal(intake(deep[0]), first)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"), [("mkv", {}), ("mp4", {"movflags": "faststart"}), ("avi", {})]
+)
+def test_whole_and_cut_off_videos(suffix, options, tmp_path):
+    path = write_video(tmp_path / f"é (1):{suffix}.{suffix}", VIDEO, rate=25, **options)
+    assert (probe_video(path).frames, probe_video(path).frame_rate, len(list(decode_video(path)))) == (
+        40,
+        25,
+        40,
+    )
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(BgbenchError, match=r"breaks after [1-3]?\d frames"):
+        list(decode_video(path))
+
+
+def test_a_rotation_tag_is_obeyed(tmp_path):
+    path = write_video(tmp_path / "phone.mp4", VIDEO)
+    stored, data = next(decode_video(path)), bytearray(path.read_bytes())
+    matrix = data.index(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(
+        ">5i", 0, 65536, 0, -65536, 0
+    )  # a phone's quarter turn clockwise
+    path.write_bytes(data)
+    assert np.array_equal(next(decode_video(path)), np.rot90(stored, -1))
+
+
+@given(st.sets(st.integers(0, 60), min_size=1))
+def test_ranges_survive_being_written_and_read(numbers):
+    for written in (format_ranges(sorted(numbers)), list(numbers), str(sorted(numbers))):
+        assert {n for n in range(-1, 62) if n in Selection.parse(written)} == numbers
+
+
+def test_selections_as_people_type_them(tmp_path):
+    (tmp_path / "list.txt").write_bytes(b"\xef\xbb\xbf3\r\n4\r\n\r\n9 - 11")
+    assert (
+        str(Selection.parse(str(tmp_path / "list.txt"))) == str(Selection.parse("[3;4, 9..11]")) == "3-4 9-11"
+    )
+    assert 10**9 in Selection.parse("900-") and str(Selection.parse("900-")) == "900-"
+    for wrong in ("9-3", "", "missing.txt", "1.5"):
+        with pytest.raises(BgbenchError, match="frames: cannot read"):
+            Selection.parse(wrong)

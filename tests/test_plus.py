@@ -1,0 +1,60 @@
+"""Each mechanism of dpgmm_plus, on the fault that it is for: with it, and with it switched off."""
+
+from dataclasses import replace
+
+import numpy as np
+from builders import f_of
+
+import bgbench
+from bgbench.datasets.synthetic.walks import experiments
+
+WALK = experiments(0)["clear view"]
+WALKER = WALK.movers[0]
+EMPTY = [WALK.picture(time) for time in range(-40, 0)]
+
+
+def last_mask(frames, **settings):
+    model = bgbench.create("dpgmm_plus", **settings)
+    return [model.apply(frame) for frame in frames][-1]
+
+
+def standing(frames):
+    rng, picture = np.random.default_rng(0), WALK.picture(60)
+    noisy = [(picture + rng.normal(0, 1.5, picture.shape)).clip(0, 255).astype(np.uint8) for _ in range(10)]
+    return [noisy[index % 10] for index in range(frames)]
+
+
+def test_a_person_who_stands_for_30_seconds_stays_foreground():
+    frames = [*EMPTY, *map(WALK.picture, range(60)), *standing(900)]
+    assert f_of(last_mask(frames), WALK.outline(WALKER, 60)) > 0.9
+    assert not last_mask(frames[:300], absorb_seconds=3).any()
+
+
+def test_a_ghost_goes():
+    frames = [*standing(100), *EMPTY]
+    assert last_mask(frames).sum() < 20 < 300 < last_mask(frames, ghost_ratio=0).sum()
+
+
+def test_a_light_switch_starts_the_model_again():
+    frames = [*(frame // 5 for frame in EMPTY * 3), *EMPTY[:10], *map(WALK.picture, range(20, 40))]
+    truth = WALK.outline(WALKER, 39)
+    assert f_of(last_mask(frames, restart=False), truth) < 0.2 < 0.85 < f_of(last_mask(frames), truth)
+
+
+def test_a_large_object_is_no_light_switch():
+    covered = EMPTY[0].copy()
+    covered[:, :170] = (20, 20, 160)
+    assert last_mask([*EMPTY * 2, *[covered] * 20])[:, :168].mean() > 0.95
+
+
+def test_shake_is_undone():
+    frames = [*EMPTY * 2, np.roll(WALK.picture(60), (4, -5), (0, 1))]
+    truth = np.roll(WALK.outline(WALKER, 60), (4, -5), (0, 1))
+    assert f_of(last_mask(frames, shake_reach=0), truth) < 0.3 < 0.85 < f_of(last_mask(frames), truth)
+
+
+def test_texture_reveals_a_grey_figure_on_a_grey_road():
+    grey = replace(WALKER.figure, **dict.fromkeys(("top", "trousers", "skin", "hair"), (104, 104, 109)))
+    walk = replace(WALK, movers=(replace(WALKER, figure=grey, ground=204),))
+    frames, truth = [*EMPTY * 2, *map(walk.picture, range(40, 50))], walk.outline(walk.movers[0], 49)
+    assert f_of(last_mask(frames), truth) > f_of(last_mask(frames, texture_weight=0), truth) + 0.03

@@ -1,0 +1,127 @@
+"""Against official totals and other programs' scores. They skip where the videos are absent."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import bgbench
+from bgbench.datasets.registry import resolve_dataset
+from bgbench.published import published_rows
+from bgbench.scoring.counts import Reference
+from bgbench.scoring.metrics import f_measure
+
+THREE = ["highway", "pedestrians", "traffic"]
+
+
+@pytest.fixture(scope="module")
+def cdnet_scores(real):
+    for video in ("baseline/highway", "baseline/pedestrians", "cameraJitter/traffic"):
+        real(f"cdnet/{video}")
+    algorithms = ["dpgmm", "stauffer_grimson", "dpgmm_plus", "subsense", "vibe", "sobs", "kde"]
+    return bgbench.evaluate(algorithms, "cdnet", root=real("cdnet"), sequences=THREE).set_index(
+        ["algorithm", "sequence"]
+    )
+
+
+def f_on_three(scores, algorithm):
+    return scores.loc[algorithm].loc[THREE, "f_measure"].to_numpy()
+
+
+def test_totals_are_the_official_ones(cdnet_scores):
+    official = {row["video"]: row for row in published_rows("cdnet-stauffer-grimson-counts")}
+    for (_, video), row in cdnet_scores.iterrows():
+        for first, second in (("tp", "fn"), ("fp", "tn")):
+            assert row[first] + row[second] == int(official[video][first]) + int(official[video][second])
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "theirs", "allowed"),
+    [
+        ("dpgmm", [0.919, 0.930, 0.786], 0.01),  # the author's program
+        ("stauffer_grimson", [0.924, 0.954, 0.664], 0.04),  # CDnet's entry
+        ("subsense", [0.944, 0.954, 0.795], 0.015),  # BGSLibrary
+    ],
+)
+def test_scores_match_other_programs(cdnet_scores, algorithm, theirs, allowed):
+    assert (f_on_three(cdnet_scores, algorithm) >= np.array(theirs) - allowed).all()
+
+
+@pytest.mark.parametrize("algorithm", ["vibe", "sobs", "kde"])
+def test_rivals_are_not_weakened(cdnet_scores, algorithm):
+    assert f_on_three(cdnet_scores, algorithm)[:2].mean() >= 0.87
+
+
+def test_dpgmm_plus(cdnet_scores, real):
+    canoe = bgbench.evaluate("dpgmm_plus", "folder", root=real("extra/canoe"))["f_measure"].item()
+    assert np.mean([*f_on_three(cdnet_scores, "dpgmm_plus"), canoe]) >= 0.915
+    for name, frames, least in (
+        ("extra/CaVignal", "180-", 0.8),
+        ("clips/TimeOfDay", None, 0.7),
+        ("clips/LightSwitch", None, 0.7),
+    ):
+        assert (
+            bgbench.evaluate("dpgmm_plus", "folder", root=real(name), frames=frames)["f_measure"].item()
+            >= least
+        )
+
+
+@pytest.mark.parametrize("form", ["grey", "thermal", "enlarged"])
+def test_highway_in_other_forms(form, real):
+    highway = resolve_dataset("cdnet", {"root": real("cdnet/baseline/highway")}).open("highway")
+    model, total, scored = bgbench.create("dpgmm"), np.zeros(6, int), highway.truth.numbers
+    for number, image, _ in highway.footage.read(highway.footage.numbers):
+        picture = Image.fromarray(image)
+        if form == "enlarged":
+            mask = model.apply(np.asarray(picture.resize((1920, 1080), Image.Resampling.BILINEAR)))
+            mask = mask[(4.5 * np.arange(240) + 2).astype(int), 3::6]
+        else:
+            grey = np.asarray(picture.convert("L"))
+            mask = model.apply(
+                np.dstack([grey] * 3) if form == "grey" else (7000 + grey * (2000 / 255)).astype(np.uint16)
+            )
+        total += Reference(highway.truth.read(number)).count(mask) if number in scored else 0
+    print(form, f_measure(*total[:3]))
+    assert f_measure(*total[:3]) >= 0.85
+
+
+def test_waving_trees(real):
+    scores = bgbench.evaluate(["dpgmm", "dpgmm_plus"], "wallflower", root=real("wallflower/WavingTrees"))
+    assert (scores["tp"] + scores["fn"] == 5876).all() and (scores["f_measure"] >= 0.96).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "frames"), [("cdnet/baseline/pedestrians", None), ("extra/CaVignal", "180-")]
+)
+def test_mbgs_with_default_silhouettes(name, frames, real):
+    assert bgbench.evaluate("mbgs", "folder", root=real(name), frames=frames)["f_measure"].item() >= 0.7
+
+
+def test_another_programs_masks(real, cli):
+    words = [
+        "score",
+        real("extra/course-masks"),
+        f"dataset.root={real('cdnet')}",
+        "dataset.sequences=[highway]",
+        "pattern=test_A_*",
+    ]
+    assert "frames=1201-1400" in cli(*words, fails=True)
+    cli(*words, "frames=1201-1400")
+    row = bgbench.load_results().iloc[0]
+    assert row["frame_count"] == 200 and row["f_measure"] > 0.5
+
+
+def test_folders_with_five_labels_and_without_foreground(real):
+    assert bgbench.evaluate("vibe", "folder", root=real("extra/abandonedBox"))["shadow"].item() > 0
+    scores = bgbench.evaluate("vibe", "folder", root=real("clips")).set_index("sequence")
+    assert (
+        len(scores) == 4 and scores["f_measure"].isna().tolist() == (scores.index == "MovedObject").tolist()
+    )
+
+
+def test_segment_gives_a_mask_for_each_frame(real, cli, tmp_path):
+    video = real("clips/ForegroundAperture/ForegroundAperture.mp4")
+    cli("segment", video, "output=masks")
+    assert len(list(tmp_path.glob("masks/*.png"))) == cv2.VideoCapture(str(video)).get(
+        cv2.CAP_PROP_FRAME_COUNT
+    )
