@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def read_archive(
 class Stateful:
     """Saves and restores the attributes named in `state`, which are arrays or numbers."""
 
-    state: tuple[str, ...] = ()
+    state: ClassVar[tuple[str, ...]] = ()
 
     def snapshot(self) -> dict[str, np.ndarray]:
         return {name: np.asarray(getattr(self, name)) for name in self.state}

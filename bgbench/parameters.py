@@ -84,7 +84,7 @@ def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, A
 
 def changes(defaults: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that differ from their defaults, with nested keys joined by dots."""
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping) and isinstance(defaults.get(key), Mapping):
             found |= {f"{key}.{inner}": v for inner, v in changes(defaults[key], value).items()}

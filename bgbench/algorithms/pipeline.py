@@ -77,7 +77,7 @@ class Pipeline:
         from bgbench.algorithms.cuda.device import on_device
 
         view = on_device(frame)
-        self.intake.check(*view.shape[:2], "The frame")
+        self.intake.check(view.shape[0], view.shape[1], "The frame")
         if self.model.needs_feedback or self.refiner.needs_probabilities:  # these read the frame on the CPU
             return self.intake(view.copy_to_host())
         return view

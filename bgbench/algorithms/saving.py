@@ -19,7 +19,7 @@ def _holders(pipeline: Pipeline) -> dict[str, Any]:
 
 
 def save(pipeline: Pipeline, path: Path) -> None:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     recipe = dict(pipeline.recipe)
     if pipeline.size:
         recipe["settings"] = recipe["settings"] | dict.fromkeys(pipeline.refiner.embedded)

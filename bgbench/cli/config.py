@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -84,8 +84,8 @@ def candidates(parsed: Override) -> list[Any]:
             "interval(...) is for bgbench tune. A sweep takes a list, or range(start,stop,step)."
         )
     if isinstance(sweep, RangeSweep) and (
-        not sweep.step or (sweep.stop - sweep.start) / sweep.step > _MOST_JOBS
-    ):  # type: ignore[operator]
+        not sweep.step or next(islice(sweep.range(), _MOST_JOBS, None), None)
+    ):
         raise BgbenchError(f"{parsed.input_line} is too long: a sweep may have {_MOST_JOBS:,} jobs.")
     return [_plain(v) for v in parsed.sweep_iterator()] if parsed.is_sweep_override() else [_plain(sweep)]
 

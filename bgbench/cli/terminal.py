@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def print_table(table: "Table") -> None:
     grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-    grid.add_column("method")
+    grid.add_column(table.rows_are)
     for column in table.columns:
         grid.add_column(Text(_folded(column.heading)), justify="right")
     for label, cells in zip(table.labels(), table.cells(), strict=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bgbench.errors import BgbenchError
 
+_DEPTH = 6
 _LEAVES = {"input", "groundtruth"}
 
 
@@ -21,10 +22,10 @@ def subfolders(folder: Path) -> list[Path]:
         )
 
 
-def folders(root: Path, depth: int = 4) -> Iterator[Path]:
+def folders(root: Path) -> Iterator[Path]:
     """`root` and the folders under it, shallowest first."""
     level = [root] if root.is_dir() else []
-    for _ in range(depth):
+    for _ in range(_DEPTH):
         yield from level
         level = [sub for folder in level if plain(folder.name) not in _LEAVES for sub in subfolders(folder)]
     yield from level

@@ -158,7 +158,8 @@ def picture_grid(
         axes.set_title(_text(heading, 22), fontsize=9)
     if legend:
         patches = [
-            Patch(facecolor=np.divide(rgb, 255), edgecolor="grey", label=name) for name, rgb in LEGEND.items()
+            Patch(facecolor=f"#{bytes(rgb).hex()}", edgecolor="grey", label=name)
+            for name, rgb in LEGEND.items()
         ]
         figure.legend(handles=patches, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure

@@ -68,6 +68,7 @@ def reproduce_figure8(output: OutputFolder, seed: int) -> Reproduction:
         [Column("lag", "seconds", 1)],
         rows,
         [note],
+        "change",
     )
     return Reproduction(
         [table], [output.write("figure8.csv", frame_to_csv(curve)), output.write("figure8.png", figure.png())]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _PICTURED = {
 def overlaps(library: Silhouettes, truth: np.ndarray) -> np.ndarray:
     """Each silhouette's IoU with the truth, when laid on it as the learner would centre it."""
     rows, columns = np.nonzero(truth)
-    pose = Pose(columns.mean(), (rows.min() + rows.max()) / 2, np.ptp(rows) + 1)
+    pose = Pose(columns.mean(), (rows.min() + rows.max()) / 2, float(np.ptp(rows) + 1))
     box = pose.box(truth.shape)
     shapes = np.array([drawn(template, pose, box) > 0.5 for template in library.templates])
     both = (shapes & truth[box]).sum(axis=(1, 2))
@@ -61,7 +62,7 @@ def _percent(part: float, whole: float) -> float:
 
 
 def measure(
-    walk: Walk, seed: int, pictured: int | None = None, **settings: object
+    walk: Walk, seed: int, pictured: int | None = None, **settings: Any
 ) -> tuple[dict[str, float], list[np.ndarray]]:
     """The scene's row of the table, and one frame's pictures."""
     outputs = {name: create("mbgs", seed=seed, mask=name, **settings) for name in ("silhouette", "evidence")}
@@ -111,7 +112,7 @@ def measure(
     )
     judged = occluded if occluded.any() else ~occluded
     row = {"right": _percent(right[judged].sum(), judged.sum()), "chance": 100 * chance[judged].mean()}
-    row |= {"tracked": _percent(np.count_nonzero(ids), len(ids)), "ids": len(set(ids) - {None})}
+    row |= {"tracked": _percent(int(np.count_nonzero(ids)), len(ids)), "ids": len(set(ids) - {None})}
     if recoveries := [frames for seen in walkers.values() for frames in seen.recoveries()]:
         row["recovery"] = max(recoveries)
     row |= {name: _percent(*pixels) for name, pixels in spared.items() if pixels[1]}
@@ -120,30 +121,33 @@ def measure(
 
 def reproduce_mbgs(output: OutputFolder, seed: int) -> Reproduction:
     output.claim(*table_files("mbgs"), "mbgs.png")
-    scenes, rows, pictures = experiments(seed), [], {}
+    scenes, rows = experiments(seed), []
+    pictures: dict[str, list[np.ndarray]] = {}
     with progress_bar("MBGS scenes") as progress:
         for name, walk in scenes.items():
             values, tiles = measure(walk, seed, _PICTURED.get(name))
             rows.append(Row(name, values | ({"paper": _PAPER[name]} if name in _PAPER else {})))
             pictures |= {name: tiles} if tiles else {}
             progress(len(rows) / len(scenes))
-    headings = {
-        "right": "right silhouette (%)", "paper": "published (%)", "chance": "by chance (%)", "recovery": "recovery (frames)",
-        "tracked": "frames tracked (%)", "ids": "tracks", "shadow": "shadow spared (%)", "car": "car spared (%)",
-    }  # fmt: skip
     columns = [
-        Column(key, heading, 0 if key in ("paper", "recovery", "ids") else 1)
-        for key, heading in headings.items()
+        Column("right", "right silhouette (%)", 1),
+        Column("paper", "published (%)", 0),
+        Column("chance", "by chance (%)", 1),
+        Column("recovery", "recovery (frames)", 0),
+        Column("tracked", "frames tracked (%)", 1),
+        Column("ids", "tracks", 0),
+        Column("shadow", "shadow spared (%)", 1),
+        Column("car", "car spared (%)", 1),
     ]
     columns += [Column(key, f"F, {key}", 3) for key in ("silhouette", "evidence", "kde")]
     notes = [
-        f"Measured on synthetic scenes, after the first {SETTLING_FRAMES} frames, for a walker 70 px high. The published "
-        "column is the paper's, from its own real video; it also reports recovery within 5 frames.",
-        f"A silhouette is right when its IoU with the true, unoccluded one is within {TOLERANCE} of the best in the set. "
-        "In a scene with occlusion or overlap, only those frames are judged.",
+        f"Measured on synthetic scenes, after the first {SETTLING_FRAMES} frames, for a walker 70 px high. "
+        "The published column is the paper's, from its own real video; it also reports recovery within 5 frames.",
+        f"A silhouette is right when its IoU with the true, unoccluded one is within {TOLERANCE} of the best "
+        "in the set. In a scene with occlusion or overlap, only those frames are judged.",
         "F is against the walkers' whole silhouettes, for the two outputs of mbgs and for the paper's rival.",
     ]
-    table = Table("MBGS on rendered scenes", columns, rows, notes)
+    table = Table("MBGS on rendered scenes", columns, rows, notes, rows_are="scene")
     figure = picture_grid(pictures, ["input", "DP-GMM's soft map", "kde", "mbgs", "mbgs mask=evidence"])
     return Reproduction(
         [table], [*write_tables(output, "mbgs", [table]), output.write("mbgs.png", figure.png())]

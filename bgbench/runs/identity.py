@@ -4,6 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -72,7 +73,8 @@ def is_current(method: Method, code: str) -> bool:
 def method_digests(method: Method) -> tuple[str, str]:
     """Of the code and of the input files. If the code cannot be pinned down, the second never repeats."""
     targets = _targets(method)
-    code = digest([*map(code_digest, targets), source_digest("bgbench.scoring.counts")])
+    harness = "" if is_built_in(method) else version("bgbench")  # a user's class may call into it
+    code = digest([*map(code_digest, targets), source_digest("bgbench.scoring.counts"), harness])
     named = [Path(v).expanduser() for v in method.settings.values() if isinstance(v, str | Path)]
     files = files_digest(path for path in named if path.suffix and os.path.isfile(path))  # noqa: PTH113
     return code, files if all(map(runs_its_source, targets)) else uuid4().hex

@@ -41,7 +41,7 @@ class MaskSet:
         if not self.root.is_dir():
             raise BgbenchError(f"{self.root} is not a folder of masks.")
         found: dict[str, list[Path]] = {}
-        for folder in folders(self.root, depth=7):
+        for folder in folders(self.root):
             found.setdefault(plain(folder.name), []).append(folder)
         return found
 
@@ -51,7 +51,7 @@ class MaskSet:
 
     def locate(self, sequences: Collection[str], all_wanted: bool) -> dict[str, Path]:
         """The folder of each sequence that has masks."""
-        found = {}
+        found: dict[str, Path] = {}
         for name in sequences:
             places = self._folders.get(plain(safe_name(name))) or self._folders.get(plain(name), [])
             places = [place for place in places if len(places) == 1 or self._images(place)]

@@ -66,6 +66,7 @@ class Plan:
         self.failures: list[Failure] = []
         self._videos: dict[tuple[object, ...], _Video] = {}
         self._digests: dict[int, tuple[str, str]] = {}
+        self._counting_digest = source_digest("bgbench.scoring.counts")
         self._present: dict[int, dict[str, str]] = {}
         requests = list(requests)  # keeps them alive, since the caches above go by id
         for request in requests:
@@ -123,19 +124,39 @@ class Plan:
                 self.failures.append(Failure.of(unit, error))
 
     def _unit(self, request: Request, video: _Video, selection: str) -> Unit:
-        method = request.method
-        where = video.source.name, video.source.variant, video.category, video.name
-        if isinstance(method, MaskSet):
-            code = source_digest("bgbench.scoring.counts")
-            settings = {"masks": str(method.root), "pattern": method.pattern}
-            who = method.label, method.label, method.origin, "masks", None
-            return Unit(*where, *who, selection, settings, [], code, video.data_digest, "")
-        code, files = self._digests.get(id(method)) or self._digests.setdefault(
-            id(method), identity.method_digests(method)
+        method, source = request.method, video.source
+        masks = isinstance(method, MaskSet)
+        unit = Unit(
+            dataset=source.name,
+            variant=source.variant,
+            category=video.category,
+            sequence=video.name,
+            algorithm=method.label,
+            label=method.label,
+            origin="",
+            source="masks" if masks else "run",
+            seed=None if masks else checked("seed", request.seed, Seed),
+            selection=selection,
+            settings={},
+            changed=[],
+            code_digest=self._counting_digest,
+            data_digest=video.data_digest,
+            input_digest="",
         )
-        names = method.name, method.label, identity.origin(method), "run", checked("seed", request.seed, Seed)
-        return Unit(
-            *where, *names, selection, method.settings, list(method.changed), code, video.data_digest, files
+        if isinstance(method, MaskSet):
+            return replace(
+                unit, origin=method.origin, settings={"masks": str(method.root), "pattern": method.pattern}
+            )
+        if id(method) not in self._digests:
+            self._digests[id(method)] = identity.method_digests(method)
+        code, files = self._digests[id(method)]
+        named = replace(unit, algorithm=method.name, origin=identity.origin(method))
+        return replace(
+            named,
+            settings=method.settings,
+            changed=list(method.changed),
+            code_digest=code,
+            input_digest=files,
         )
 
     def jobs(self, workers: int) -> list[Job]:

@@ -99,7 +99,9 @@ class Recorder:
         job, store = self.job, Store(self.job.output)
         counts = np.array(self._counts, np.int64).reshape(len(job.scored), len(Counts._fields))
         totals = Counts(*counts.sum(axis=0).tolist())
-        kept = {shot.number: (shot, mask) for *_, shot, mask in (*self._common, *self._worst)}
+        kept = {
+            shot.number: (shot, mask) for shot, mask in self._common + [worst[2:] for worst in self._worst]
+        }
         arrays = {
             "frame": np.array(job.scored),
             "counts": counts,

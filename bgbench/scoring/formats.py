@@ -41,7 +41,7 @@ def to_csv(*tables: Table) -> str:
 
 
 def _lines(table: Table) -> list[list[str]]:
-    heading = ["method", *(column.heading for column in table.columns)]
+    heading = [table.rows_are, *(column.heading for column in table.columns)]
     return [heading, *([label, *cells] for label, cells in zip(table.labels(), table.cells(), strict=True))]
 
 

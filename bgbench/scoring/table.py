@@ -35,6 +35,7 @@ class Table:
     columns: list[Column]
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
+    rows_are: str = "method"
 
     def ranks(self, column: Column) -> list[int | None]:
         scores = pd.Series(

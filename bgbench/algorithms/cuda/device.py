@@ -22,8 +22,9 @@ def require_gpu() -> None:
         ) from error
 
 
-def grid_for(height: int, width: int, stream: Any) -> tuple[Any, ...]:
+def grid_for(size: tuple[int, ...], stream: Any) -> tuple[Any, ...]:
     """A launch with a thread for each pixel."""
+    height, width = size
     return (-(-width // 32), -(-height // 4)), (32, 4), stream
 
 

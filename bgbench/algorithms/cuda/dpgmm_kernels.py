@@ -100,7 +100,7 @@ def observe(
     if learn:
         north, east = colour_near(frame, y - 1, x, space), colour_near(frame, y, x + 1, space)
         south, west = colour_near(frame, y + 1, x, space), colour_near(frame, y, x - 1, space)
-        noise = pixel.chroma_noise(colour[0], rules)
+        noise = pixel.chroma_noise(colour[0], scene, rules)
         shake = (
             pixel.shake_variance(colour[0], (north[0], east[0], south[0], west[0]), rules),
             pixel.shake_variance(colour[1], (north[1], east[1], south[1], west[1]), rules) + noise,

@@ -30,7 +30,7 @@ class DeviceEvidence:
         return self.values.down()
 
     def below(self, limit: float) -> np.ndarray:
-        kernels.threshold[grid_for(*self.mask.host.shape, self.mask.stream)](
+        kernels.threshold[grid_for(self.mask.host.shape, self.mask.stream)](
             self.values.device, f32(limit), self.mask.device
         )
         return self.mask.down().view(bool)
@@ -44,7 +44,7 @@ class DeviceMixture:
             space,
             cuda.stream(),
         )
-        self.grid = grid_for(*self.shape, self.stream)
+        self.grid = grid_for(self.shape, self.stream)
         self.values_shape = slots, height * padded(width) // LANES, FIELDS, LANES
         self.replace(np.zeros((0, *self.values_shape[1:]), np.float32))
         self.evidence, self.flags = (

@@ -149,12 +149,12 @@ class DeviceField:
     def solve(self, evidence: DeviceEvidence) -> np.ndarray:
         field, stream, values = self.field, evidence.mask.stream, evidence.values.device
         sizes, costs = field.sizes, self.costs
-        open_tiles[grid_for(*self.tiles.shape, stream)](values, sizes[0][1], field.terms, self.tiles)
-        build_costs[grid_for(*sizes[0], stream)](
+        open_tiles[grid_for(self.tiles.shape, stream)](values, sizes[0][1], field.terms, self.tiles)
+        build_costs[grid_for(sizes[0], stream)](
             evidence.frame, values, self.tiles, field.space, field.terms, costs[0]
         )
         for level in range(1, len(costs)):
-            coarsen[grid_for(*sizes[level], stream)](self.children[level - 1], sizes[level][1], costs[level])
+            coarsen[grid_for(sizes[level], stream)](self.children[level - 1], sizes[level][1], costs[level])
         for level, (height, width) in reversed(list(enumerate(sizes))):
             results = level == 0, self.inherited[max(level - 1, 0)], evidence.mask.device
             launch = (-(-width // CORE), -(-height // CORE)), THREADS, stream

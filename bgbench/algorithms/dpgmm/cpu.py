@@ -159,8 +159,8 @@ def _learn(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
             around = planes[above, c, x], planes[here, c, x + 1], planes[below, c, x], planes[here, c, x - 1]
             notes[i, _SHAKE + c, 0] = pixel.shake_variance(planes[here, c, x], around, rules)
             _fetch_ahead(work, part, i, 0, (4 + c, 5 + c))
-    for i in range(part.blocks if rules.chroma_noise else 0):
-        noise = pixel.chroma_noise(_colour(work, part, i)[0], rules)
+    for i in range(part.blocks if rules.chroma_noise or scene.grey else 0):
+        noise = pixel.chroma_noise(_colour(work, part, i)[0], scene, rules)
         notes[i, _SHAKE + 1, 0] += noise
         notes[i, _SHAKE + 2, 0] += noise
     for i in range(part.blocks):

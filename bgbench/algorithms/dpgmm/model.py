@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class DPGMM(PixelModel):
 
     gives_probabilities = True
     offers = ("mixture_count", "components")
-    state = ("frames_seen",)
+    state: ClassVar[tuple[str, ...]] = ("frames_seen",)
 
     def bytes_per_pixel(self) -> int:
         return 4 * (FIELDS * self.component_cap + 2)
@@ -52,7 +52,7 @@ class DPGMM(PixelModel):
 
             kind = DeviceMixture
         self.mixture: Mixture = kind(height, width, self.component_cap, self.space)
-        self.held = np.zeros((0, 0), np.uint8)  # no pixel's update is weakened
+        self.held: np.ndarray = np.zeros((0, 0), np.uint8)  # no pixel's update is weakened
         pace = 30 / self.frame_rate  # the paper's values are for 30 frames a second
         concentration = self.concentration * pace
         self.rules = Rules(

@@ -18,6 +18,7 @@ WEIGHT, MEAN, SCATTER, FIELDS = 0, 1, 4, 7  # s, three μ, three σ²
 ABSENT = f32(0.01)  # a component of this weight or less does not exist
 MOST_COMPONENTS = 64
 _NEW = f32(-1)
+_UNKNOWN_CHROMA = f32(0.05)
 _FAINT = f32(0.25)
 _GAUSSIAN = f32(1 / math.sqrt(2 * math.pi))  # the Student-t's constant for large n, as the author uses
 
@@ -47,7 +48,7 @@ class Scene(NamedTuple):
 class Place(NamedTuple):
     block: int
     lane: int
-    live: int
+    live: Value
 
 
 class Sample(NamedTuple):
@@ -101,10 +102,14 @@ def shake_variance(x: Value, around: tuple[Value, Value, Value, Value], rules: R
 
 
 @inline
-def chroma_noise(luminance: Value, rules: Rules) -> Value:
-    """Not in the paper. Chroma is divided by luminance, and so is its noise."""
+def chroma_noise(luminance: Value, scene: Scene, rules: Rules) -> Value:
+    """Not in the paper: more variance for a sample's chroma.
+
+    A grey frame says nothing of chroma, so the model grows unsure of it, and accepts colour when that returns.
+    And chroma is divided by luminance, as is its noise.
+    """
     level = max(luminance, rules.darkest)
-    return rules.chroma_noise / (level * level)
+    return rules.chroma_noise / (level * level) + (_UNKNOWN_CHROMA if scene.grey else f32(0))
 
 
 @inline

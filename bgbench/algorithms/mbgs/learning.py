@@ -109,7 +109,8 @@ def kl_means(shapes: np.ndarray, count: int, rng: np.random.Generator) -> np.nda
         picks.append(rng.choice(len(shapes), p=(nearest + 1e-12) / (nearest + 1e-12).sum()))
         latest = divergences(densities[picks[-1:]])[:, 0].astype(float)
         nearest = np.minimum(nearest, latest) if len(picks) > 1 else latest
-    centres, labels = densities[picks], np.zeros(0)
+    centres = densities[picks]
+    labels: np.ndarray = np.zeros(0)
     for _ in range(_ROUNDS):
         previous, labels = labels, np.unique(divergences(centres).argmin(axis=1), return_inverse=True)[1]
         if np.array_equal(previous, labels):

@@ -1,5 +1,6 @@
 """The tracker as a refiner: a particle filter for each object, with births, deaths and crossings."""
 
+import hashlib
 import math
 from collections.abc import Mapping
 from copy import deepcopy
@@ -54,6 +55,7 @@ class Tracker(Refiner):
     min_height: Annotated[int, Within(8, 8192)]
     seed: int
 
+    version = hashlib.sha256(DEFAULT_FILE.read_bytes()).hexdigest()  # new default silhouettes outdate results
     needs_probabilities = True
     offers = ("tracks", "particle_clouds")
     state = ("frames_seen", "next_id")
@@ -172,9 +174,9 @@ class Tracker(Refiner):
             score, pose = self._best_pose(blob, unexplained, tracks, rng)
             if score < self.birth_match - 0.1:
                 continue
-            track = self._candidate(pose, next_id, rng)
-            if track and not self._has_ended(track, tracks):
-                tracks.append(track)
+            newborn = self._candidate(pose, next_id, rng)
+            if newborn and not self._has_ended(newborn, tracks):
+                tracks.append(newborn)
                 next_id += 1
         return next_id
 
@@ -263,8 +265,10 @@ class Tracker(Refiner):
                 track.x + 0.5 + (columns.min() - COLUMNS / 2) * step,
                 track.y + 0.5 + (rows.min() - ROWS / 2) * step,
             )
-            box = left, top, (np.ptp(columns) + 1) * step, (np.ptp(rows) + 1) * step
-            found.append(Sighting(track.id, *map(float, box), track.silhouette, track.confidence))
+            size = float(np.ptp(columns) + 1) * step, float(np.ptp(rows) + 1) * step
+            found.append(
+                Sighting(track.id, float(left), float(top), *size, track.silhouette, track.confidence)
+            )
         return found
 
     def particle_clouds(self) -> dict[int, np.ndarray]:

@@ -77,10 +77,12 @@ class DPGMMPlus(DPGMM):
         steady, found = _read_only(self.steady), np.zeros_like(self.held)
         in_model, in_frame = shake.overlap(mask.shape, self.dy, self.dx)
         found[in_model] = mask[in_frame]
-        if self.restart and np.count_nonzero(mask) > lighting.SUSPICIOUS_SHARE * mask.size:
-            if lighting.is_another_scene(steady, self.mixture.strongest()[0] / self.space.luminance):
-                self._start_again(steady)
-                found[:] = 0
+        suspicious = self.restart and np.count_nonzero(mask) > lighting.SUSPICIOUS_SHARE * mask.size
+        if suspicious and lighting.is_another_scene(
+            steady, self.mixture.strongest()[0] / self.space.luminance
+        ):
+            self._start_again(steady)
+            found[:] = 0
         self.age += 1
         ghosts.count_stillness(steady, found, self.anchor, self.stillness)
         if self.age % _PERIOD == 0 or self.age < _YOUNG:

@@ -1,7 +1,7 @@
 """OpenCV's subtractors at their default settings. Pixels that they call shadow are background."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from bgbench.parameters import Within
 
 class _Subtractor:
     version = cv2.__version__
+    threads: ClassVar[int | None] = None
 
     def __post_init__(self) -> None:
         self.intake, self.subtractor = Intake(), self.make()
@@ -26,7 +27,7 @@ class _Subtractor:
             raise BgbenchError(
                 "OpenCV's subtractors cannot be frozen: they change even at a learning rate of 0."
             )
-        rgb, limit, threads = self.intake(frame), current_limit.get(), cv2.getNumThreads()
+        rgb, limit, threads = self.intake(frame), self.threads or current_limit.get(), cv2.getNumThreads()
         if limit in (None, threads):
             return self.subtract(rgb)
         cv2.setNumThreads(limit)  # so that fps compares with the other rows
@@ -79,6 +80,8 @@ class KNN(_Subtractor):
 @dataclass(eq=False)
 class GSOC(_Subtractor):
     samples: Annotated[int, Within(2, 1023)]
+
+    threads = 1  # its threads share one generator, so with more it does not repeat itself
 
     def make(self) -> Any:
         if not hasattr(cv2, "bgsegm"):

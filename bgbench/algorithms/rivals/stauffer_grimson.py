@@ -46,7 +46,9 @@ def _rank(model: Value, slot: int, block: int) -> Value:
 
 
 @inline
-def _observe(model: Value, block: int, live: int, x: Colour, rules: Rules, learn: bool) -> tuple[Value, int]:
+def _observe(
+    model: Value, block: int, live: Value, x: Colour, rules: Rules, learn: bool
+) -> tuple[Value, int]:
     """Whether each lane is background, and how many slots are now in use."""
     best = victim = total = ahead = replaced = zeros_like(x[0])
     match, worst = best + _NONE, f32(np.inf)

@@ -159,8 +159,11 @@ class Synthetic:
     training_frames: Annotated[int, Within(1, 100_000)]
     scored_frames: Annotated[int, Within(1, 100_000)]
 
+    version = challenges = catalog.entry("dataset", "sabs")[
+        "challenges"
+    ]  # so that a change there outdates results
+
     def __post_init__(self) -> None:
-        self.challenges = catalog.entry("dataset", "sabs")["challenges"]
         self.width += self.width % 2  # H.264 needs even sides
 
     def expected(self) -> dict[str, list[str]]:

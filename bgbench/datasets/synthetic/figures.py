@@ -70,7 +70,7 @@ class Walker:
             return start[0] + length * math.sin(angle), start[1], start[2] - length * math.cos(angle)
 
         legs, arms, g = [], [], self.girth
-        for side, beat in ((-1, phase), (1, phase + math.pi)):
+        for side, beat in ((-1.0, phase), (1.0, phase + math.pi)):
             thigh = self.stride * (0.4 * math.sin(beat) + 0.08)
             shin = thigh - 0.12 - 0.85 * max(math.cos(beat + 0.5), 0) ** 2  # the knee folds as the leg swings
             hip = (0.0, 0.052 * side * g, 0.52)

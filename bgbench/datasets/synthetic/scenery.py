@@ -53,7 +53,7 @@ def street(rng: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
     box(left, top, right, bottom, (128, 122, 108))
     for x in range(left + 3, right - 6, 8):
         for shelf in (top + 15, bottom - 2):
-            box(x, shelf - rng.integers(4, 11), x + 5, shelf, tuple(rng.integers(70, 190, 3)))
+            box(x, shelf - int(rng.integers(4, 11)), x + 5, shelf, tuple(rng.integers(70, 190, 3)))
     box(166, 70, 180, 106, (88, 62, 44))
     for first, rows, depth in ((106, 4, 6), (208, 4, 8)):
         box(0, first, 320, first + rows * depth, tuple(round(0.8 * c) for c in PAVEMENT))
