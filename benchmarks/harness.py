@@ -82,7 +82,7 @@ def _rows(source: Source, scratch: Path) -> Iterator[tuple[str, str]]:
             *BGBENCH, "score", folder / "masks", f"dataset.root={folder}/data", f"output={folder}/out"
         )
         yield (
-            f"`bgbench score` on {MASKS:,} masks in {count} video{'s' * (count > 1)}, over the plain script",
+            f"`bgbench score` on {MASKS:,} masks in {count} video(s), over the plain script",
             f"{theirs / ours:.2f}× ({ours:.1f} s)",
         )
 

@@ -137,14 +137,14 @@ def field_beliefs(frame, evidence, tile_evidence=2, sweeps=6):
     return data + inboxes(costs, data, sweeps).sum(axis=0)
 
 
-def stauffer_grimson(values):
-    """One pixel's labels through time, at the default settings."""
+def stauffer_grimson(values, background_weight):
+    """One pixel's labels through time."""
     mixture, labels = [], []
     for count, x in enumerate(values.astype(float), 1):
         rate = max(0.001, 1 / count)
         mixture.sort(key=lambda c: -c[0] / math.sqrt(c[2]))
         match = next((i for i, c in enumerate(mixture) if np.sum((x - c[1]) ** 2) < 3 * 2.5**2 * c[2]), None)
-        labels.append(count > 1 and (match is None or sum(c[0] for c in mixture[:match]) > 0.7))
+        labels.append(count > 1 and (match is None or sum(c[0] for c in mixture[:match]) > background_weight))
         for component in mixture:
             component[0] *= 1 - rate
         if match is None:

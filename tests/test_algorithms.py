@@ -211,12 +211,13 @@ def test_stauffer_grimson_agrees_with_the_plain_version():
     video = moving_square(80, (4, 16))[0]
     video[5::3, :, :8] //= 2
     video[7::11, :, 4:] += 100
+    # Early weights are ratios of small numbers, so T = 0.7 would meet exact ties.
     expected = np.apply_along_axis(
-        lambda pixel: plain.stauffer_grimson(pixel.reshape(-1, 3)),
+        lambda pixel: plain.stauffer_grimson(pixel.reshape(-1, 3), 0.7071),
         2,
         video.transpose(1, 2, 0, 3).reshape(4, 16, -1),
     )
-    found = masks("stauffer_grimson", video, min_area=0).transpose(1, 2, 0)
+    found = masks("stauffer_grimson", video, min_area=0, background_weight=0.7071).transpose(1, 2, 0)
     assert expected.mean() > 0.1 and (found == expected).mean() > 0.998
 
 

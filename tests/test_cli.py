@@ -81,7 +81,8 @@ def test_a_mistake_gives_one_message_before_any_work(words, message, cdnet, cli)
 def test_no_traceback_and_no_heavy_imports(spawn):
     process = spawn("-m", "bgbench", "run", "dataset=cdnet")
     assert len(process.communicate()[0].splitlines()) == 1 and process.returncode == 1
-    script = "import sys; from bgbench.cli.main import main; main(['list']); assert not {'numba', 'pandas', 'hydra'} & {*sys.modules}"
+    script = "import sys; from bgbench.cli.main import main; main(['list'])"
+    script += "; assert not {'numba', 'pandas', 'hydra'} & {*sys.modules}"
     process = spawn("-c", script)
     assert "opencv_gsoc" in process.communicate()[0] and process.returncode == 0
 

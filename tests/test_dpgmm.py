@@ -97,7 +97,7 @@ def test_background_mixture_count_and_components():
     video, _ = moving_square(120)
     video = video[:100]
     wall = video.mean(axis=0)
-    video[::2, :10] = (200, 40, 40)
+    video[12::2, :10] = (200, 40, 40)
     model = bgbench.create("dpgmm")
     for frame in video:
         model.apply(frame)

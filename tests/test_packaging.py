@@ -47,9 +47,9 @@ PROJECT = """
 name = "bgbench-example"
 version = "1"
 [project.entry-points]
-"bgbench.algorithms" = { red = "example:Red" }
-"bgbench.datasets" = { mine = "example:Mine" }
-"bgbench.metrics" = { misses = "example:misses" }
+"bgbench.algorithms" = { red = "lamp:Red" }
+"bgbench.datasets" = { mine = "lamp:Mine" }
+"bgbench.metrics" = { misses = "lamp:misses" }
 """
 
 
@@ -66,7 +66,7 @@ def python(spawn, tmp_path):
 
 def test_a_plug_in_package_gets_its_row(python, cdnet, tmp_path):
     (package := tmp_path / "package").mkdir()
-    (package / "example.py").write_text(PLUG_IN), (package / "pyproject.toml").write_text(PROJECT)
+    (package / "lamp.py").write_text(PLUG_IN), (package / "pyproject.toml").write_text(PROJECT)
     python(
         "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index", "--target", "site", package
     )

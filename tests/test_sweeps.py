@@ -240,7 +240,7 @@ def test_two_sweeps_can_share_a_folder(cdnet, spawn, cli):
 
 
 def test_a_full_disk_and_a_damaged_unit_cost_only_a_rerun(cdnet, cli, monkeypatch):
-    room = iter(range(60))
+    room = iter(range(42))
 
     def fsync(file):
         if next(room, None) is None:

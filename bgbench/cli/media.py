@@ -59,8 +59,6 @@ def learn_silhouettes_command(options: Namespace, source: str) -> None:
     footage = open_footage(Path(source).expanduser(), settings["pattern"])
     chosen = None if settings["frames"] is None else Selection.parse(settings["frames"])
     numbers = [number for number in footage.numbers if chosen is None or number in chosen]
-    if len(footage.files) > 1:
-        output.refuse_inside(Path(source).expanduser())
     output.claim("silhouettes.npz", "silhouettes.png")
     with progress_bar(Path(source).name) as progress:
 

@@ -64,7 +64,8 @@ def _fetch_one(source: Source, url: str, name: str, destination: Path) -> None:
             _unpack(archive, unpacked)
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise BgbenchError(
-                f"Cannot fetch {url}: {error}. Nothing of {name} was kept. Try again, or unpack it yourself into {destination}."
+                f"Cannot fetch {url}: {error}. Nothing of {name} was kept. "
+                f"Try again, or unpack it yourself into {destination}."
             ) from error
         named = [folder for folder in folders(unpacked) if plain(folder.name) == plain(name)]
         inner = named[-1] if len(named) > 1 and len(list(unpacked.iterdir())) == 1 else unpacked
@@ -77,7 +78,10 @@ def fetch(source: Source, download: dict[str, str] | None) -> str:
     if source.root is None:
         return f"{source.name} is made on demand, and needs no download."
     if not download:
-        return f"{source.name} has no direct link, and belongs in {source.root}.\n{source.obtain}\nThen run: bgbench data check {source.name}"
+        return (
+            f"{source.name} has no direct link, and belongs in {source.root}.\n{source.obtain}\n"
+            f"Then run: bgbench data check {source.name}"
+        )
     listed = {video: category for category, videos in source.protocol.videos.items() for video in videos}
     for name in source.wanted or ():
         if name not in listed:

@@ -78,9 +78,8 @@ def resolve_dataset(name: str, overrides: Mapping[str, Any] | None = None) -> So
     given = {key: value for key, value in config.items() if key not in _NOT_SETTINGS}
     root = None
     if "root" in parameters_of(adapter_class):
-        root = given["root"] = Path(
-            os.path.abspath(Path(config.get("root") or data_folder() / name).expanduser())
-        )
+        place = Path(config.get("root") or data_folder() / name).expanduser()
+        root = given["root"] = Path(os.path.normpath(place.absolute()))  # not resolved: a link keeps its name
     elif config.get("root"):
         raise BgbenchError(f"The {name} dataset reads no files, so it takes no root.")
     settings = checked_settings(adapter_class, given, f"{name} dataset", also=("sequences",))

@@ -11,7 +11,7 @@ from bgbench.errors import BgbenchError
 from bgbench.frames.images import read_frame
 from bgbench.frames.numbering import NumberedImages, numbered_images, regular_span, require, visible_names
 
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv", ".ts", ".mts", ".flv")  # fmt: skip
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv", ".ts", ".mts")
 RESTORE = "Restore it from a whole copy."
 
 

@@ -101,7 +101,8 @@ def _settings(results: Results, contest: Contest) -> list[dict[str, Any]]:
         for record in records:
             variants.setdefault(spelt_out(record.unit.settings), []).append(record.unit.sequence)
         setups = {
-            f"{spelt_out(r.facts['versions'])}; {r.facts['hardware']['processor']}; threads: {r.facts['threads'] or 'n/a'}"
+            f"{spelt_out(r.facts['versions'])}; {r.facts['hardware']['processor']}; "
+            f"threads: {r.facts['threads'] or 'n/a'}"
             for r in records
         }
         found.append({

@@ -128,6 +128,7 @@ def zip_submission(masks: Path) -> list[Path]:
 def track_lines(frame: int, tracks: Iterable[Any]) -> str:
     """MOTChallenge's ten columns, counted from 1. The eighth, which 2D tracking leaves unused, is the silhouette."""
     return "".join(
-        f"{frame},{t.id},{t.left + 1:.1f},{t.top + 1:.1f},{t.width:.1f},{t.height:.1f},{t.confidence:.3f},{t.silhouette},-1,-1\n"
+        f"{frame},{t.id},{t.left + 1:.1f},{t.top + 1:.1f},{t.width:.1f},{t.height:.1f},"
+        f"{t.confidence:.3f},{t.silhouette},-1,-1\n"
         for t in tracks
     )

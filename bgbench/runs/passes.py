@@ -151,7 +151,8 @@ class MaskFiles(Pass):
         levels = read_levels(path, transparent_is_black=True)
         if levels.shape != shot.reference.truth.shape:
             raise BgbenchError(
-                f"{path} is {size_of(levels)}, but its truth is {size_of(shot.reference.truth)}. Write masks at that size."
+                f"{path} is {size_of(levels)}, but its truth is {size_of(shot.reference.truth)}. "
+                "Write masks at that size."
             )
         self.brightest = max(self.brightest, (int(levels.max()), shot.number))
         self.recorders[0].add(shot, as_mask(levels))

@@ -13,7 +13,7 @@ import numpy as np
 from bgbench.algorithms.registry import Method
 from bgbench.datasets.folder import open_footage
 from bgbench.errors import BgbenchError
-from bgbench.frames.footage import VideoFootage, every_frame
+from bgbench.frames.footage import ImageFootage, VideoFootage, every_frame
 from bgbench.frames.images import encode
 from bgbench.frames.intake import Intake
 from bgbench.outputs import OutputFolder
@@ -43,8 +43,8 @@ def segment(
 ) -> int:
     """Returns the number of masks. If the footage breaks, those so far are kept."""
     footage = open_footage(path, pattern)
-    if not isinstance(footage, VideoFootage):
-        output.refuse_inside(footage.images.folder)
+    if isinstance(footage, ImageFootage) and output.path.resolve() == footage.images.folder.resolve():
+        raise BgbenchError(f"{output.path} holds the frames. Choose another output=DIR.")
     rate = (
         frame_rate
         if frame_rate is not None

@@ -175,11 +175,10 @@ def tune(search: Search, output: OutputFolder, engine: Any) -> Table:
         f"Leave one video out: each video takes the best of {len(blind_labels)} blind trials on the other videos."
         if len(videos) > 1
         else "There is no leave-one-video-out score: that needs two videos or more.",
-        *(
-            f"Best for {', '.join(group) if search.per_sequence else 'all'}: {spelt_out(winners[group[0]]) or 'the defaults'}"
-            for group in groups
-        ),
     ]
+    for group in groups:
+        setting = spelt_out(winners[group[0]]) or "the defaults"
+        table.notes.append(f"Best for {group[0] if search.per_sequence else 'all'}: {setting}")
     write_tables(output, "tuned", [table])
     settings = (
         {video: dict(trial) for video, trial in winners.items()}

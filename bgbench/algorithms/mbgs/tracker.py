@@ -188,7 +188,10 @@ class Tracker(Refiner):
             track.step(self._around(track.pose, []), self.library, self.dynamics, rng, self.least_match)
         # Any small patch looks a little like a person, so a small figure must match better.
         needed = self.birth_match + (1 - self.birth_match) * 0.6 * (self.min_height / track.height) ** 2
-        return track if track.confidence >= needed and not track.lost else None
+        in_view = (
+            0.2 * track.height < track.x < self.size[1] - 1 - 0.2 * track.height
+        )  # a sliver could be anything
+        return track if track.confidence >= needed and in_view and not track.lost else None
 
     def _outgrow(self, raw: np.ndarray, tracks: list[Track], rng: np.random.Generator) -> None:
         """A track that began on a fragment, such as a torso, gives way when the whole figure shows."""
