@@ -10,7 +10,7 @@ reproduce-table2: $(VENV)/.with-opencv
 install: $(VENV)/.with-opencv
 
 test: $(VENV)/.with-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .

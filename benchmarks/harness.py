@@ -111,7 +111,7 @@ def main() -> None:
     source = three_videos()
     if source is None:
         print(
-            f"\nThe comparison with the plain script needs: bgbench data fetch cdnet 'dataset.sequences=[{','.join(THREE)}]'"
+            f"\nThe comparison with the plain script needs CDnet's {', '.join(THREE)}: see 'bgbench data fetch'."
         )
     with TemporaryDirectory() as scratch:
         rows = (row for part in (_rows(source, Path(scratch)) if source else (), _start_up()) for row in part)

@@ -1,6 +1,5 @@
 """Each mechanism of dpgmm_plus, on the fault that it is for: with it, and with it switched off."""
 
-
 import numpy as np
 from builders import f_of
 

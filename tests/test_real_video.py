@@ -73,7 +73,7 @@ def test_highway_in_other_forms(form, real):
     for number, image, _ in highway.footage.read(highway.footage.numbers):
         picture = Image.fromarray(image)
         if form == "enlarged":
-            mask = model.apply(np.asarray(picture.resize((1920, 1080), Image.Resampling.BILINEAR)))
+            mask = model.apply(cv2.resize(image, (1920, 1080)))
             mask = mask[(4.5 * np.arange(240) + 2).astype(int), 3::6]
         else:
             grey = np.asarray(picture.convert("L"))
@@ -81,7 +81,6 @@ def test_highway_in_other_forms(form, real):
                 np.dstack([grey] * 3) if form == "grey" else (7000 + grey * (2000 / 255)).astype(np.uint16)
             )
         total += Reference(highway.truth.read(number)).count(mask) if number in scored else 0
-    print(form, f_measure(*total[:3]))
     assert f_measure(*total[:3]) >= 0.85
 
 

@@ -100,5 +100,5 @@ def main(arguments: list[str] | None = None) -> None:
     except (BgbenchError, OSError, MemoryError) as error:
         sys.exit(f"error: {error or 'Out of memory.'}")
     except KeyboardInterrupt:
-        print("Interrupted. Finished units are kept; the same command goes on from there.", file=sys.stderr)
+        print("Interrupted. What was finished is kept.", file=sys.stderr)
         sys.exit(130)

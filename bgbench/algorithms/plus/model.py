@@ -10,6 +10,7 @@ from bgbench.algorithms.morphology import dilated
 from bgbench.algorithms.parts import evidence_map, pad_to_lanes
 from bgbench.algorithms.plus import ghosts, lighting, shake, texture
 from bgbench.kernels.lanes import f32
+from bgbench.kernels.threads import in_bands
 from bgbench.parameters import Share, Within
 
 _PERIOD = 4  # frames between readings of the model, and between looks for ghosts
@@ -62,9 +63,8 @@ class DPGMMPlus(DPGMM):
         if self.texture_weight and self.age:
             weight = f32(self.texture_weight * (self.age > _YOUNG // 2))
             rate = f32(learn / min(self.age, self.confidence_cap))
-            texture.weigh_edges(
-                _read_only(steady), self.known, self.held, weight, rate, self.usual_edges, evidence
-            )
+            arguments = _read_only(steady), self.known, self.held, weight, rate, self.usual_edges
+            in_bands(texture.weigh_edges, self.size, *arguments, evidence, effort=0.15)
         if learn:
             self.dy, self.dx = offset
         if offset == (0, 0):

@@ -6,7 +6,7 @@ from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, f32, to_float, zeros_like
 from bgbench.kernels.views import triples, wide
 
-_PROBES = 400  # blocks of pixels compared at each offset
+_PROBES = 233  # blocks of pixels compared at each offset
 _CLEAR_GAIN = 0.9  # an offset must fit this much better than none, or noise would shake a steady camera
 
 

@@ -19,7 +19,7 @@ from bgbench.parameters import Share, Within
 _SURE = f32(100)  # odds at which the sum over samples stops: more would change no mask
 _FAR = f32(36)  # six standard deviations, squared
 _TINY = f32(1e-12)
-_BANDWIDTH_PERIOD = 16  # each row's bandwidth is measured again after this many frames
+_BANDWIDTH_PERIOD = 32  # each pixel's bandwidth is measured again after this many frames
 _TO_SIGMA = f32(1 / (0.68 * math.sqrt(2)))
 
 
@@ -102,20 +102,22 @@ def _classify(
 
 @kernel
 def _measure_bandwidth(
-    samples: np.ndarray, blocks_per_row: int, phase: int, least: np.float32, sharpness: np.ndarray
+    bands: np.ndarray, samples: np.ndarray, first_block: int, least: np.float32, sharpness: np.ndarray
 ) -> None:
-    """1/σ, from the median step between consecutive samples, which is found bit by bit."""
+    """1/σ, from the median step between consecutive samples, which is found bit by bit. A band is of blocks."""
     count, bank = len(samples), blocked(samples, 3)
-    for first in range(phase * blocks_per_row, samples.shape[1], _BANDWIDTH_PERIOD * blocks_per_row):
-        for block in range(first, first + blocks_per_row):
+    storage = np.empty((count, LANES), np.int16)
+    steps = wide(storage)
+    for start, stop in claim(bands):
+        for block in range(first_block + start, first_block + stop):
             for c in range(3):
+                for slot in range(1, count):
+                    steps[slot, 0] = abs(bank[slot, block, c, 0] - bank[slot - 1, block, c, 0])
                 median = bank[0, block, c, 0] & 0
                 for bit in (32, 16, 8, 4, 2, 1):
                     below = median & 0
-                    for slot in range(1, count):
-                        below += to_int16(
-                            abs(bank[slot, block, c, 0] - bank[slot - 1, block, c, 0]) < median + bit
-                        )
+                    for slot in range(1, len(storage)):
+                        below += to_int16(steps[slot, 0] < median + bit)
                     median += where(below < count // 2, to_int16(bit), to_int16(0))
                 blocked(sharpness, 3)[block, c, 0] = f32(1) / max(
                     (to_float(median) + f32(0.5)) * _TO_SIGMA, least
@@ -166,8 +168,11 @@ class KDE(PixelModel):
         if learn:
             if not due:
                 bank.write(0, 0, ITSELF, taken % self.samples)
-            per_row, phase = self.evidence.shape[1] // LANES, self.frames_seen % _BANDWIDTH_PERIOD
-            _measure_bandwidth(bank.samples, per_row, phase, f32(self.min_sigma), self.sharpness)
+            phase, blocks = self.frames_seen % _BANDWIDTH_PERIOD, len(self.sharpness)
+            first, last = (blocks * part // _BANDWIDTH_PERIOD for part in (phase, phase + 1))
+            if last > first:
+                arguments = bank.samples, first, f32(self.min_sigma), self.sharpness
+                in_bands(_measure_bandwidth, (last - first, LANES), *arguments, effort=5)
             self.frames_seen += 1
         return self.evidence
 

@@ -1,8 +1,8 @@
 """What the sample-based models share: a frame as padded planes, and a bank of past values for each pixel.
 
-The bank is `samples[slot, block, field, lane]`. Each pixel decides for itself whether to be written, but the
-pixels of a block share the draw of slot and neighbour, which makes a write one vector store. A pixel takes
-from its neighbour where the papers have it give, so that threads never write to one place.
+The bank is `samples[slot, block, field, lane]`. Each pixel decides for itself whether to be written, but a row
+shares the draw of the slot, and a block that of the neighbour, so that writes are vector stores in sequence.
+A pixel takes from its neighbour where the papers have it give, so that threads never write to one place.
 """
 
 import numpy as np
@@ -52,16 +52,17 @@ def repeat_border(planes: np.ndarray, first: int, last: int) -> None:
 
 
 @kernel
-def _split(frame: np.ndarray, planes: np.ndarray) -> None:
-    for y in range(len(frame)):
-        for x in range(0, frame.shape[1], LANES):
-            for c in range(3):
-                wide(planes)[MARGIN + y, c, LANES + x] = to_int16(triples(frame)[y, x, c])
+def _split(bands: np.ndarray, frame: np.ndarray, planes: np.ndarray) -> None:
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, frame.shape[1], LANES):
+                for c in range(3):
+                    wide(planes)[MARGIN + y, c, LANES + x] = to_int16(triples(frame)[y, x, c])
 
 
 def split_channels(frame: np.ndarray, planes: np.ndarray) -> None:
     """A frame that is padded to lanes, into the first three int16 planes."""
-    _split(frame, planes)
+    in_bands(_split, frame.shape, frame, planes, effort=0.05)
     repeat_border(planes, 0, 3)
 
 
@@ -80,6 +81,7 @@ def _write(
     width = planes.shape[2] - 2 * LANES
     for top, bottom in claim(bands):
         for y in range(top, bottom):
+            at = (np.int64(random_stream(advance(key), y)) * len(samples)) >> 32 if slot == ANY_SLOT else slot
             for x in range(0, width, LANES):
                 block = (y * width + x) // LANES
                 bits = random_stream(~key, block)
@@ -90,7 +92,6 @@ def _write(
                     chance = where(chance > f32(0), wide(chances)[MARGIN + y, taker, LANES + x], f32(0))
                 chosen = uniform(random_stream(key, counting_from(block * LANES))) <= chance
                 if any_lane(chosen):
-                    at = (np.int64(advance(bits)) * len(samples)) >> 32 if slot == ANY_SLOT else slot
                     for field in range(samples.shape[2]):
                         given = wide(planes)[MARGIN + y + dy, field, LANES + x + dx]
                         wide(samples)[at, block, field, 0] = where(
@@ -115,7 +116,7 @@ class Bank:
 
         With a `taker` plane, that is the chance instead, wherever the giver's is above 0.
         """
-        key = frame_key(self.seed, frame_number, chance, slot, taker)
+        key = frame_key(self.seed, frame_number, chance, slot, taker, len(offsets))
         in_bands(
             _write,
             self.size,

@@ -14,7 +14,6 @@ from bgbench.kernels.views import blocked, wide
 from bgbench.parameters import Within
 
 _AROUND = neighbours(1)
-_OWN, _SPREAD = range(2)
 
 
 @kernel
@@ -42,8 +41,7 @@ def _classify(
                     if not any_lane(matches < needed):
                         break
                 wide(evidence)[y, x] = where(matches >= needed, CERTAIN, -CERTAIN)
-                for kind in (_OWN, _SPREAD):
-                    wide(chances)[row, kind, column] = where(matches >= needed, chance, f32(0))
+                wide(chances)[row, 0, column] = where(matches >= needed, chance, f32(0))
 
 
 @dataclass(eq=False)
@@ -60,7 +58,7 @@ class ViBe(PixelModel):
         return 6 * self.samples + 24
 
     def start(self, height: int, width: int) -> None:
-        self.bank = Bank(height, width, self.samples, 3, 2, self.seed)
+        self.bank = Bank(height, width, self.samples, 3, 1, self.seed)
         self.values, self.frames_seen = self.bank.samples, 0
         self.evidence = evidence_map(height, width)
 
@@ -76,8 +74,8 @@ class ViBe(PixelModel):
             _classify, bank.size, bank.planes, bank.samples, *rules, bank.chances, self.evidence, effort=0.3
         )
         if learn:
-            bank.write(self.frames_seen, _OWN, ITSELF)
-            bank.write(self.frames_seen, _SPREAD, _AROUND)
+            bank.write(self.frames_seen, 0, ITSELF)
+            bank.write(self.frames_seen, 0, _AROUND)
             self.frames_seen += 1
         return self.evidence
 
