@@ -7,9 +7,7 @@ PARTS = ("algorithms", "harness", "features", "accuracy", "gpu")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description="Prints Markdown tables.")
-    parser.add_argument(
-        "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default the first three"
-    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default the first three")
     print(f"Measured on: {processor()}")
     for part in parser.parse_args().parts or PARTS[:3]:
         import_module(f"benchmarks.{part}").main()

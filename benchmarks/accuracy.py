@@ -48,9 +48,7 @@ def _scores(algorithms: list[Any], seeds: list[int], output: str) -> pd.DataFram
     ]
     for name, frames in OTHERS.items():
         if (data_folder() / name).exists():
-            parts.append(
-                bgbench.evaluate(algorithms, "folder", root=data_folder() / name, frames=frames, **shared)
-            )
+            parts.append(bgbench.evaluate(algorithms, "folder", root=data_folder() / name, frames=frames, **shared))
     scores = pd.concat(parts)
     scores["score"] = scores["f_measure"].fillna(scores["fp"])
     return scores.pivot_table("score", "label", "sequence", "median", sort=False)
@@ -58,9 +56,7 @@ def _scores(algorithms: list[Any], seeds: list[int], output: str) -> pd.DataFram
 
 def _print(title: str, table: pd.DataFrame) -> None:
     if set(FOUR) <= set(table):
-        table = (
-            table[FOUR].assign(**{"mean of four": table[FOUR].mean(axis=1)}).join(table.drop(columns=FOUR))
-        )
+        table = table[FOUR].assign(**{"mean of four": table[FOUR].mean(axis=1)}).join(table.drop(columns=FOUR))
     rows = (
         [f"`{label}`", *(f"{v:.3f}".lstrip("0") if 0 < v <= 1 else f"{v:.0f}" for v in row)]
         for label, row in table.iterrows()
@@ -79,9 +75,7 @@ def main() -> None:
         _print("dpgmm_plus, with one mechanism off", ablation)
 
         scored = ablation.loc[:, ablation.max() <= 1]
-        print(
-            "\nLeaving one video out, the best of these variants on all the others, and its F on that video:"
-        )
+        print("\nLeaving one video out, the best of these variants on all the others, and its F on that video:")
         for video in scored:
             choice = scored.drop(columns=video).mean(axis=1).idxmax()
             print(f"- {video}: {choice}, {scored.loc[choice, video]:.3f}")

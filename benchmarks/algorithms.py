@@ -64,11 +64,7 @@ def under_load() -> None:
         for _ in range(os.cpu_count() or 1):
             hog = stack.enter_context(
                 subprocess.Popen(
-                    [
-                        sys.executable,
-                        "-c",
-                        "import time\nend = time.time() + 120\nwhile time.time() < end: pass",
-                    ]
+                    [sys.executable, "-c", "import time\nend = time.time() + 120\nwhile time.time() < end: pass"]
                 )
             )
             stack.callback(hog.kill)
@@ -77,9 +73,7 @@ def under_load() -> None:
             threaded = pass_seconds(partial(bgbench.create, "dpgmm"), frames)
             with thread_limit(1):
                 found.append(pass_seconds(partial(bgbench.create, "dpgmm"), frames) / threaded)
-    print(
-        f"\nWith every core kept busy, dpgmm at 720×480 runs at {median(found):.2f} times its speed on one thread."
-    )
+    print(f"\nWith every core kept busy, dpgmm at 720×480 runs at {median(found):.2f} times its speed on one thread.")
 
 
 def main() -> None:

@@ -21,12 +21,7 @@ def three_videos() -> Source | None:
 
 
 def clip(
-    source: Source,
-    name: str,
-    start: int,
-    count: int,
-    size: tuple[int, int] | None = None,
-    tiled: bool = False,
+    source: Source, name: str, start: int, count: int, size: tuple[int, int] | None = None, tiled: bool = False
 ) -> list[np.ndarray]:
     """Frames in memory, enlarged or tiled to `size`, which is (width, height)."""
     footage = source.open(name).footage

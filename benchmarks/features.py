@@ -30,14 +30,9 @@ def _film(folder: Path, length: int) -> None:
     walk = experiments(seed=7)["passing car"]
     times = range(-EMPTY_FRAMES, walk.frames)
     pictures = list(walk.pictures())
-    truths = [
-        encode((walk.outline(walk.movers[0], t) | walk.outline(walk.movers[1], t)) & (t >= 0)) for t in times
-    ]
+    truths = [encode((walk.outline(walk.movers[0], t) | walk.outline(walk.movers[1], t)) & (t >= 0)) for t in times]
     (folder / "groundtruth").mkdir(parents=True)
-    with (
-        (folder / "film.mp4").open("wb") as file,
-        closing(VideoWriter(file, 30, preset="veryfast", crf="18")) as video,
-    ):
+    with (folder / "film.mp4").open("wb") as file, closing(VideoWriter(file, 30, preset="veryfast", crf="18")) as video:
         for number in range(length):
             video.write(pictures[number % len(times)])
             (folder / "groundtruth" / f"gt{number:06d}.png").write_bytes(truths[number % len(times)])
@@ -84,9 +79,7 @@ def main() -> None:
             _film(Path(scratch) / "film", max(length, 150))
             columns.append(dict(_timings(Path(scratch))))
     rows = ([name, *(f"{column[name]:.1f}" for column in columns[1:])] for name in columns[0])
-    print_table(
-        "Seconds for each feature, at 320×240", ["feature", *(f"{n:,} frames" for n in LENGTHS)], rows
-    )
+    print_table("Seconds for each feature, at 320×240", ["feature", *(f"{n:,} frames" for n in LENGTHS)], rows)
     _matching()
 
 
@@ -95,9 +88,7 @@ def _matching() -> None:
     clear, rows = experiments(seed=7)["clear view"], []
     walker = clear.movers[0]
     for count in (1, 2, 4):
-        walk = replace(
-            clear, movers=tuple(replace(walker, x=30 + 70 * i, speed=0.4) for i in range(count)), frames=130
-        )
+        walk = replace(clear, movers=tuple(replace(walker, x=30 + 70 * i, speed=0.4) for i in range(count)), frames=130)
         model, filters, refiner = bgbench.create("mbgs"), 0.0, 0.0
         for time, picture in enumerate(walk.pictures(), -EMPTY_FRAMES):
             model.apply(picture)
@@ -107,6 +98,4 @@ def _matching() -> None:
                 )
                 refiner += seconds(partial(model.refiner.refine, picture, model.evidence, False))
         rows.append([len(model.tracks()), f"{10 * filters:.2f}", f"{10 * refiner:.2f}"])
-    print_table(
-        "MBGS, milliseconds a frame with 350 particles", ["walkers", "matching", "whole refiner"], rows
-    )
+    print_table("MBGS, milliseconds a frame with 350 particles", ["walkers", "matching", "whole refiner"], rows)

@@ -24,17 +24,10 @@ def main() -> None:
             cpu, gpu = bgbench.create(name), bgbench.create(name, device="cuda")
             agreement = float(np.mean([np.mean(cpu.apply(frame) == gpu.apply(frame)) for frame in frames]))
             took = np.median(
-                [
-                    pass_seconds(lambda name=name: bgbench.create(name, device="cuda"), frames)
-                    for _ in range(3)
-                ]
+                [pass_seconds(lambda name=name: bgbench.create(name, device="cuda"), frames) for _ in range(3)]
             )
             rows.append(
-                [
-                    f"`{name}` at {size[0]}×{size[1]}",
-                    f"{agreement:.3%}",
-                    f"{(len(frames) - UNTIMED) / took:.0f}",
-                ]
+                [f"`{name}` at {size[0]}×{size[1]}", f"{agreement:.3%}", f"{(len(frames) - UNTIMED) / took:.0f}"]
             )
             worst = min(worst, agreement)
     print_table("On the GPU", ["what", "pixels that agree with the CPU", "frames a second"], rows)

@@ -36,9 +36,7 @@ def _many_masks(source: Source, masks: Path, folder: Path, videos: int) -> list[
         for name, (original, linked) in places.items():
             linked.mkdir(parents=True)
             for index in range(MASKS // videos):
-                (linked / name.format(index + 1)).symlink_to(
-                    original / name.format(scored[index % len(scored)])
-                )
+                (linked / name.format(index + 1)).symlink_to(original / name.format(scored[index % len(scored)]))
         (video / "temporalROI.txt").write_text(f"1 {MASKS // videos}")
     return made
 
@@ -46,14 +44,9 @@ def _many_masks(source: Source, masks: Path, folder: Path, videos: int) -> list[
 def _rows(source: Source, scratch: Path) -> Iterator[tuple[str, str]]:
     videos = [source.open(name).footage.images.folder.parent for name in THREE]
     run = [*BGBENCH, "run", "dataset=cdnet", f"dataset.sequences=[{','.join(THREE)}]"]
-    command_seconds(
-        *run, "dataset.sequences=[highway]", "save_masks=true", f"output={scratch}/saved"
-    )  # also compiles
+    command_seconds(*run, "dataset.sequences=[highway]", "save_masks=true", f"output={scratch}/saved")  # also compiles
 
-    pairs = [
-        (command_seconds(*PLAIN, *videos), command_seconds(*run, f"output={scratch}/run{i}"))
-        for i in range(3)
-    ]
+    pairs = [(command_seconds(*PLAIN, *videos), command_seconds(*run, f"output={scratch}/run{i}")) for i in range(3)]
     plain = median(theirs for theirs, _ in pairs)
     yield (
         "`bgbench run`, over the plain script",
@@ -67,10 +60,7 @@ def _rows(source: Source, scratch: Path) -> Iterator[tuple[str, str]]:
     lengths = {name: len(source.open(name).footage.numbers) for name in THREE}
     inside = (scores["sequence"].map(lengths) / scores["fps"]).sum()
     yield "A 16-point sweep, over 16 plain scripts", f"{16 * plain / wall:.2f}× ({wall:.0f} s)"
-    yield (
-        "Its cores in use, and the share of their time in the algorithm",
-        f"{used / wall:.2f}, {inside / used:.0%}",
-    )
+    yield ("Its cores in use, and the share of their time in the algorithm", f"{used / wall:.2f}, {inside / used:.0%}")
     yield "The finished sweep again", f"{command_seconds(*sweep):.1f} s"
 
     masks = next((scratch / "saved").glob("masks/*/results/*/highway"))
@@ -110,9 +100,7 @@ def _start_up() -> Iterator[tuple[str, str]]:
 def main() -> None:
     source = three_videos()
     if source is None:
-        print(
-            f"\nThe comparison with the plain script needs CDnet's {', '.join(THREE)}: see 'bgbench data fetch'."
-        )
+        print(f"\nThe comparison with the plain script needs CDnet's {', '.join(THREE)}: see 'bgbench data fetch'.")
     with TemporaryDirectory() as scratch:
         rows = (row for part in (_rows(source, Path(scratch)) if source else (), _start_up()) for row in part)
         print_table("The harness", ["what", "measured"], rows)

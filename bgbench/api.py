@@ -70,19 +70,11 @@ def evaluate(
     if save_masks and output is None:
         raise BgbenchError("save_masks=True needs output=DIR.")
     where = {key: value for key, value in {"root": root, "sequences": sequences}.items() if value is not None}
-    methods = [
-        resolve_method(name, settings | own)
-        for name, own in (_named(a, "custom") for a in _several(algorithm))
-    ]
-    sources = [
-        resolve_dataset(name, where | own) for name, own in (_named(d, "folder") for d in _several(dataset))
-    ]
+    methods = [resolve_method(name, settings | own) for name, own in (_named(a, "custom") for a in _several(algorithm))]
+    sources = [resolve_dataset(name, where | own) for name, own in (_named(d, "folder") for d in _several(dataset))]
     selection = None if frames is None else Selection.parse(frames)
     requests = [
-        Request(source, method, s, selection)
-        for source in sources
-        for method in methods
-        for s in _several(seed)
+        Request(source, method, s, selection) for source in sources for method in methods for s in _several(seed)
     ]
     with ExitStack() as stack:
         folder = OutputFolder(output or stack.enter_context(TemporaryDirectory(prefix="bgbench-")))

@@ -11,11 +11,7 @@ import yaml
 
 from bgbench.errors import BgbenchError, unknown
 
-_ENTRY_POINTS = {
-    "algorithm": "bgbench.algorithms",
-    "dataset": "bgbench.datasets",
-    "metric": "bgbench.metrics",
-}
+_ENTRY_POINTS = {"algorithm": "bgbench.algorithms", "dataset": "bgbench.datasets", "metric": "bgbench.metrics"}
 
 
 @cache
@@ -30,10 +26,7 @@ def _built_in(group: str) -> dict[str, dict[str, Any]]:
 def plug_ins(group: str) -> dict[str, dict[str, Any]]:
     points = entry_points(group=_ENTRY_POINTS[group]) if group in _ENTRY_POINTS else []
     return {
-        point.name: {
-            "_target_": point.value,
-            "description": f"From {point.dist.name if point.dist else point.module}",
-        }
+        point.name: {"_target_": point.value, "description": f"From {point.dist.name if point.dist else point.module}"}
         for point in points
         if point.name not in _built_in(group)
     }

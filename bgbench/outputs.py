@@ -32,9 +32,7 @@ class OutputFolder:
 
     def refuse_inside(self, source: Path) -> None:
         if self.path.resolve().is_relative_to(source.resolve()):
-            raise BgbenchError(
-                f"The output folder {self.path} is inside {source}. Choose another output=DIR."
-            )
+            raise BgbenchError(f"The output folder {self.path} is inside {source}. Choose another output=DIR.")
 
     def claim(self, *patterns: str) -> None:
         """Reserve file or folder names, which may hold wildcards. Call it before long work."""

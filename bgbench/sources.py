@@ -65,9 +65,7 @@ def _read(name: str) -> tuple[str, list[str]]:
         return "", []
     path = Path(str(spec.origin))
     source = path.read_bytes()
-    return hashlib.sha256(source).hexdigest(), _imports_of(
-        source, spec.parent
-    ) if path.suffix == ".py" else []
+    return hashlib.sha256(source).hexdigest(), _imports_of(source, spec.parent) if path.suffix == ".py" else []
 
 
 @cache

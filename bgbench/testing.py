@@ -13,15 +13,11 @@ from bgbench.runs.passes import checked_mask
 from bgbench.scoring.metrics import f_measure, metric_named
 
 
-def moving_square(
-    frames: int = 150, size: tuple[int, int] = (48, 70), seed: int = 0
-) -> tuple[np.ndarray, np.ndarray]:
+def moving_square(frames: int = 150, size: tuple[int, int] = (48, 70), seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Noisy frames of a textured wall, and their truth. A bright square crosses in the last twenty."""
     rng = np.random.default_rng(seed)
     wall = np.array([70, 100, 130]) + rng.integers(-30, 30, (size[0] // 4 + 1, size[1] // 4 + 1, 1))
-    video = wall.repeat(4, axis=0).repeat(4, axis=1)[: size[0], : size[1]] + rng.normal(
-        0, 2, (frames, *size, 3)
-    )
+    video = wall.repeat(4, axis=0).repeat(4, axis=1)[: size[0], : size[1]] + rng.normal(0, 2, (frames, *size, 3))
     truth, side = np.zeros((frames, *size), bool), max(min(size) // 3, 1)
     for step, frame in enumerate(range(max(frames - 20, 0), frames)):
         left = step * (size[1] - side) // 19
@@ -63,9 +59,7 @@ def check_dataset(name: str, **settings: Any) -> None:
         assert all(Path(path).is_file() for path in sequence.truth.files(sequence.truth.numbers))
         for number in sequence.truth.numbers:
             truth = sequence.truth.read(number)
-            assert truth.dtype == np.uint8 and truth.shape == intake.size, (
-                f"{video}: truth {number} has the wrong form"
-            )
+            assert truth.dtype == np.uint8 and truth.shape == intake.size, f"{video}: truth {number} has the wrong form"
             assert np.isin(truth, levels).all(), f"{video}: truth {number} has levels outside bgbench.labels"
 
 
@@ -74,6 +68,4 @@ def check_metric(name: str) -> None:
     metric = metric_named(name)
     assert metric.of_counts
     perfect, poor, _ = metric.of_counts(*np.array([[100, 0, 0, 900], [10, 400, 90, 500], [0, 0, 0, 1000]]).T)
-    assert perfect < poor if metric.lower_is_better else perfect > poor, (
-        "set lower_is_better to match the metric"
-    )
+    assert perfect < poor if metric.lower_is_better else perfect > poor, "set lower_is_better to match the metric"

@@ -33,9 +33,7 @@ def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", source="rgb24"
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = pix_fmt
         for frame in frames:
-            container.mux(
-                stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format=source))
-            )
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format=source)))
         container.mux(stream.encode())
     return path
 

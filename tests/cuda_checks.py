@@ -15,9 +15,7 @@ from bgbench.testing import moving_square
 def compile_all():
     from numba.cuda import dispatcher
 
-    dispatcher.get_current_device = lambda: SimpleNamespace(
-        compute_capability=(9, 0)
-    )  # there is no driver to ask
+    dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))  # there is no driver to ask
     model = bgbench.create("dpgmm")
     model.apply(frame := np.zeros((4, 4, 3), np.uint8))
     state, terms, costs = model.model.mixture, model.refiner.terms, model.refiner.costs[0]
@@ -45,16 +43,11 @@ def compile_all():
         mrf.propagate: (costs, 1, 1, costs, True, costs, flags),
     }
     kernels = {
-        item
-        for module in (dpgmm_kernels, mrf)
-        for item in vars(module).values()
-        if type(item) is type(mrf.coarsen)
+        item for module in (dpgmm_kernels, mrf) for item in vars(module).values() if type(item) is type(mrf.coarsen)
     }
     assert kernels == set(examples)
     for kernel, arguments in examples.items():
-        ptx, _ = cuda.compile(
-            kernel.py_func, tuple(map(typeof, arguments)), device=False, cc=(9, 0), abi="numba"
-        )
+        ptx, _ = cuda.compile(kernel.py_func, tuple(map(typeof, arguments)), device=False, cc=(9, 0), abi="numba")
         assert ".target sm_90" in ptx and not re.search(r"\.f64", ptx), kernel
 
 

@@ -12,11 +12,7 @@ def colours(frame, weight=0.7, floor=0.05):
     luminance, c = (r + g + b) / math.sqrt(3), 0.7176 * weight ** (-1 / 3)
     level = np.maximum(luminance, floor)
     return np.dstack(
-        [
-            weight * c * luminance,
-            c * (g - b) / math.sqrt(2) / level,
-            c * (g + b - 2 * r) / math.sqrt(6) / level,
-        ]
+        [weight * c * luminance, c * (g - b) / math.sqrt(2) / level, c * (g + b - 2 * r) / math.sqrt(6) / level]
     )
 
 
@@ -28,9 +24,7 @@ def density(x, s, mean, scatter):
 
 def shake(image):
     edge = np.pad(image, [(1, 1), (1, 1), (0, 0)], mode="edge")
-    n, s, w, e = (
-        (side - image) / 2 for side in (edge[:-2, 1:-1], edge[2:, 1:-1], edge[1:-1, :-2], edge[1:-1, 2:])
-    )
+    n, s, w, e = ((side - image) / 2 for side in (edge[:-2, 1:-1], edge[2:, 1:-1], edge[1:-1, :-2], edge[1:-1, 2:]))
     return (n * n + s * s + w * w + e * e) / 6 + (n + s) * (e + w) / 8 - ((n + s + e + w) / 4) ** 2
 
 
@@ -50,13 +44,9 @@ class DPGMM:
             weights = [slot[0] if slot else 0 for slot in slots]
             total, home = 0.01 * density(value[used], 0, prior[0][used], prior[1][used]), None
             with np.errstate(over="ignore"):
-                stream = random_stream(
-                    frame_key(self.seed, self.frames), y * -(-frame.shape[1] // 16) * 16 + x
-                )
+                stream = random_stream(frame_key(self.seed, self.frames), y * -(-frame.shape[1] // 16) * 16 + x)
                 for index, slot in enumerate(slots):
-                    share = (
-                        slot[0] * density(value[used], slot[0], slot[1][used], slot[2][used]) if slot else 0
-                    )
+                    share = slot[0] * density(value[used], slot[0], slot[1][used], slot[2][used]) if slot else 0
                     total, stream = total + share, advance(stream)
                     home = index if uniform(stream) * total <= share else home
             odds = total / (sum(weights) + 0.01) / (max(*weights, 0.01) / self.cap)
@@ -73,9 +63,7 @@ class DPGMM:
                     scatter + w * blur[y, x] + k * w / (k + w) * (value - mean) ** 2,
                 )
             fade = min(self.cap / max(slot[0] for slot in slots if slot), 1)
-            faded = [
-                slot and (slot[0] * fade, slot[1], prior[1] + (slot[2] - prior[1]) * fade) for slot in slots
-            ]
+            faded = [slot and (slot[0] * fade, slot[1], prior[1] + (slot[2] - prior[1]) * fade) for slot in slots]
             slots[:] = [slot if slot and slot[0] > 0.01 else None for slot in faded]
         self.frames += 1
         return result
@@ -93,9 +81,7 @@ def neighbour(array, side, outside):
 def field_costs(frame, evidence, tile_evidence):
     image, h = colours(frame), 0.9
     inside = np.array([neighbour(np.ones(evidence.shape), side, 0) for side in range(4)]) > 0
-    distance = np.array(
-        [np.linalg.norm(image - neighbour(image, side, 0), axis=2) for side in range(4)]
-    ).clip(1e-12, h)
+    distance = np.array([np.linalg.norm(image - neighbour(image, side, 0), axis=2) for side in range(4)]).clip(1e-12, h)
     m = np.minimum(h * (1 / 0.975 - 1) / np.where(inside, distance, h).min(axis=0), 1)
     different = np.maximum(1 - h / (h + m * distance), 1e-5)
     costs = inside * 3 * np.log((1 - different) / different)
@@ -126,9 +112,7 @@ def inboxes(costs, data, sweeps):
         sent = (data + inbox.sum(axis=0) - inbox).clip(-costs, costs)
         sending = np.broadcast_to((np.arange(height) % 2 == step % 2)[:, None], data.shape)
         for side in range(4):
-            inbox[side] = np.where(
-                neighbour(sending, side, False), neighbour(sent[side ^ 1], side, 0), inbox[side]
-            )
+            inbox[side] = np.where(neighbour(sending, side, False), neighbour(sent[side ^ 1], side, 0), inbox[side])
     return inbox
 
 

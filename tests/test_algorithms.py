@@ -23,9 +23,7 @@ from bgbench.testing import check_algorithm, moving_square
 ALL = [name for name in catalog.entries("algorithm") if name != "custom"]
 OURS = [name for name in ALL if not name.startswith("opencv")]
 VIDEO, TRUTH = moving_square()
-masks_2d = arrays(
-    bool, array_shapes(min_dims=2, max_dims=2, max_side=40), elements=st.booleans(), fill=st.nothing()
-)
+masks_2d = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=40), elements=st.booleans(), fill=st.nothing())
 
 
 def masks(name, frames, **settings):
@@ -87,9 +85,7 @@ def test_black_and_frozen_pictures_stay_finite_and_empty(name):
         assert not any([model.apply(frame) for _ in range(1500)][-1].ravel())
         for array in model.model.snapshot().values():
             size = np.abs(array[array != 0]) if array.dtype == np.float32 else np.ones(1)
-            assert (
-                np.isfinite(array).all() and (size > 1e-30).all()
-            )  # no denormals, which slow processors down
+            assert np.isfinite(array).all() and (size > 1e-30).all()  # no denormals, which slow processors down
 
 
 @pytest.mark.parametrize(
@@ -225,8 +221,7 @@ def test_stauffer_grimson_agrees_with_the_plain_version():
 def test_regions_agree_with_scipy(mask, min_area):
     labels, _ = ndimage.label(mask, np.ones((3, 3)))
     assert np.array_equal(
-        regions.drop_small_regions(mask.copy(), min_area),
-        mask & (np.bincount(labels.ravel()) >= min_area)[labels],
+        regions.drop_small_regions(mask.copy(), min_area), mask & (np.bincount(labels.ravel()) >= min_area)[labels]
     )
     assert np.array_equal(regions.holes(mask) | mask, ndimage.binary_fill_holes(mask))
 

@@ -19,17 +19,9 @@ VIDEO, TRUTH = moving_square(40, (48, 64))
 
 
 def test_run_writes_the_promised_columns(cdnet, cli):
-    printed = cli(
-        "run", "dataset=cdnet", "algorithm=dpgmm", "dataset.sequences=[highway]", "algorithm.sd_mult=1"
-    )
+    printed = cli("run", "dataset=cdnet", "algorithm=dpgmm", "dataset.sequences=[highway]", "algorithm.sd_mult=1")
     (row,) = pd.read_csv("results/scores.csv").to_dict("records")
-    expected = {
-        "dataset": "cdnet",
-        "category": "baseline",
-        "sequence": "highway",
-        "algorithm": "dpgmm",
-        "seed": 0,
-    }
+    expected = {"dataset": "cdnet", "category": "baseline", "sequence": "highway", "algorithm": "dpgmm", "seed": 0}
     expected |= {"label": "dpgmm sd_mult=1", "sd_mult": 1, "frames": "21-40", "source": "run"}
     assert {key: row[key] for key in expected} == expected and "1 of 31 videos" in printed
     assert row["tp"] + row["fn"] == 20 * 64 and row["fp"] + row["tn"] == 20 * (22 * 35 - 64)
@@ -90,24 +82,14 @@ def test_no_traceback_and_no_heavy_imports(spawn):
 def test_list_says_how_to_get_an_extra(cli, monkeypatch):
     assert "confidence_cap: 128" in cli("list", "dpgmm")
     monkeypatch.setitem(sys.modules, "cv2", None)
-    assert "pip install '.[opencv]'" in cli("list") and "opencv" in cli(
-        "run", "algorithm=opencv_mog2", fails=True
-    )
+    assert "pip install '.[opencv]'" in cli("list") and "opencv" in cli("run", "algorithm=opencv_mog2", fails=True)
 
 
 @pytest.mark.parametrize("name", ["é 视频 (1), a=b", "it's [x] ${y}", "2024"])
 def test_awkward_paths(name, cdnet, cli, monkeypatch):
     root = Path(name) / "cdnet"
     shutil.copytree(cdnet, root)
-    cli(
-        "run",
-        "-m",
-        "dataset=cdnet",
-        f"dataset.root={root}",
-        f"output={name}/a",
-        "seed=0,1",
-        "save_masks=true",
-    )
+    cli("run", "-m", "dataset=cdnet", f"dataset.root={root}", f"output={name}/a", "seed=0,1", "save_masks=true")
     monkeypatch.setenv("BGBENCH_DATA", name)
     cli("score", min(Path(name, "a/masks").iterdir()), f"output={name}/a", f"name={name}")
     assert bgbench.load_results(f"{name}/a")["label"].value_counts().to_dict() == {"dpgmm": 6, name: 3}
@@ -178,10 +160,7 @@ def test_segment(cli, tmp_path):
     video = write_video(tmp_path / "clip.mkv", VIDEO, rate=25)
     cli("segment", video, "output=out", "overlay=true", "probability=true", "background=true")
     masks = [np.asarray(Image.open(path)) for path in sorted(Path("out").glob("bin*.png"))]
-    assert (
-        len(masks) == len(list(Path("out/probability").iterdir())) == 40
-        and (masks[-1] > 0)[TRUTH[-1]].mean() > 0.7
-    )
+    assert len(masks) == len(list(Path("out/probability").iterdir())) == 40 and (masks[-1] > 0)[TRUTH[-1]].mean() > 0.7
     assert probe_video(Path("out/overlay.mp4")) == probe_video(video)
     assert np.median(np.abs(np.asarray(Image.open("out/background.png")) - VIDEO[0].astype(int))) < 5
 

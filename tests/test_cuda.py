@@ -20,9 +20,7 @@ def test_without_a_gpu(check, spawn):
 
 @needs_extra
 def test_no_gpu_is_said_and_never_passed_over(spawn):
-    process = spawn(
-        "-m", "bgbench", "run", "algorithm.device=cuda", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}
-    )
+    process = spawn("-m", "bgbench", "run", "algorithm.device=cuda", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
     assert "needs an NVIDIA GPU" in process.communicate()[0] and process.returncode == 1
 
 

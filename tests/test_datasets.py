@@ -21,9 +21,7 @@ from bgbench.testing import check_dataset, moving_square
 
 VIDEO, TRUTH = moving_square(40, (24, 36))
 SMALL = {"width": 160, "training_frames": 6, "scored_frames": 36}
-SCRIPT = (
-    "A test\n00000 - start\n\nTesting\n00005 - 19 Train (still)\n00019 - 00030 Run\n00030 Evaluate (done)"
-)
+SCRIPT = "A test\n00000 - start\n\nTesting\n00005 - 19 Train (still)\n00019 - 00030 Run\n00030 Evaluate (done)"
 text_files = st.tuples(
     st.sampled_from(["", "\ufeff"]), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["", "\n", " \n\n"])
 )
@@ -52,10 +50,7 @@ def roots(tmp_path, cdnet, exported):
         for folder, stem, shift in (("Hall", "airport", 1000), ("Escalator/Escalator", "Escalator", 1010)):
             save(data / f"star/{folder}/airport{number + shift}.bmp", frame)
             if number >= 20:
-                save(
-                    data / f"star/GroundTruth/gt_new_{stem}{number + shift}.bmp",
-                    np.dstack([TRUTH[number]] * 3),
-                )
+                save(data / f"star/GroundTruth/gt_new_{stem}{number + shift}.bmp", np.dstack([TRUTH[number]] * 3))
     save(data / "wallflower/All/wavingtrees/hand_segmented_00030.BMP", TRUTH[30])
     (data / "wallflower/All/wavingtrees/script.txt").write_text(SCRIPT)
     save(data / "folder/frames/groundtruth/gt37.png", TRUTH[30])
@@ -73,9 +68,7 @@ def test_contract(name, roots):
 def test_frames_meet_their_own_truth(name, frames, roots):
     scores = bgbench.evaluate(Red, name)
     assert (
-        scores["frame_count"].tolist() == frames
-        and (scores["errors"] == 0).all()
-        and (scores["similarity"] == 1).all()
+        scores["frame_count"].tolist() == frames and (scores["errors"] == 0).all() and (scores["similarity"] == 1).all()
     )
 
 
@@ -118,10 +111,7 @@ def test_cdnet_years_nesting_and_case(tmp_path):
         cdnet_video(root / "dataset2014/dataset/BASELINE/Highway"),
         cdnet_video(root / "dataset2014/dataset/PTZ/continuousPan"),
     )
-    assert resolve_dataset("cdnet", {"root": root}).present() == {
-        "highway": "baseline",
-        "continuousPan": "PTZ",
-    }
+    assert resolve_dataset("cdnet", {"root": root}).present() == {"highway": "baseline", "continuousPan": "PTZ"}
     for year, present, listed in ((2012, 1, 31), (2014, 2, 53), (None, 2, 53)):
         source = resolve_dataset("cdnet", {"root": root, "year": year})
         assert (len(source.present()), sum(map(len, source.protocol.videos.values()))) == (present, listed)
@@ -129,9 +119,9 @@ def test_cdnet_years_nesting_and_case(tmp_path):
 
 def test_the_synthetic_scenes_score_the_same_through_the_sabs_adapter(exported):
     rendered = bgbench.evaluate("stauffer_grimson", {"use": "synthetic", **SMALL})
-    assert len(rendered) == 9 and counts(
-        bgbench.evaluate("stauffer_grimson", "sabs", root=exported)
-    ) == counts(rendered)
+    assert len(rendered) == 9 and counts(bgbench.evaluate("stauffer_grimson", "sabs", root=exported)) == counts(
+        rendered
+    )
 
 
 def test_sabs_pairing_is_taken_from_the_pictures(exported, cli):
@@ -149,9 +139,7 @@ def test_table2_sets_sabs_beside_published_rows_but_never_the_stand_in(exported,
     printed = cli("reproduce", "table2", *(f"dataset.{key}={value}" for key, value in SMALL.items()))
     assert "stand-in" in printed and "(published)" not in printed and "data fetch sabs" in printed
     assert all(row in printed for row in ("dpgmm_con_com", "vibe", "sobs", "kde", "opencv_mog2"))
-    assert all(
-        Path(f"results/table2.{suffix}").stat().st_size > 500 for suffix in ("csv", "md", "tex", "png")
-    )
+    assert all(Path(f"results/table2.{suffix}").stat().st_size > 500 for suffix in ("csv", "md", "tex", "png"))
 
 
 def test_partial_datasets_compare_only_like_with_like(roots, cli):
@@ -183,9 +171,7 @@ def test_a_damaged_file_is_named_and_gives_no_score(dataset, damage, file, cdnet
     if damage == "resized":
         save(path, np.zeros((9, 9), np.uint8))
     else:
-        path.unlink() if damage == "missing" else path.write_bytes(
-            path.read_bytes()[: 60 * (damage == "cut")]
-        )
+        path.unlink() if damage == "missing" else path.write_bytes(path.read_bytes()[: 60 * (damage == "cut")])
     where = [f"dataset={dataset}", f"dataset.root={cdnet / 'baseline/highway'}"]
     assert path.name in cli("run", *where, fails=True)
     assert bgbench.load_results("results").empty
@@ -207,9 +193,7 @@ def server(tmp_path):
 
     cdnet_video(tmp_path / "source/highway")
     shutil.make_archive(tmp_path / "site/baseline/highway", "zip", tmp_path / "source")
-    with http.server.HTTPServer(
-        ("127.0.0.1", 0), functools.partial(Quiet, directory=tmp_path / "site")
-    ) as site:
+    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=tmp_path / "site")) as site:
         threading.Thread(target=site.serve_forever, args=(0.02,)).start()
         yield ["data", "fetch", "cdnet", f"dataset.download.base=http://127.0.0.1:{site.server_port}/"]
         site.shutdown()

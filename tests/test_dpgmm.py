@@ -28,9 +28,7 @@ def test_fast_logarithm_and_power(power):
 
 def test_random_numbers_are_uniform_and_unrelated_between_frames():
     pixels = np.arange(20_000)
-    first, second = (
-        maths.uniform(maths.advance(maths.random_stream(maths.frame_key(0, f), pixels))) for f in (0, 1)
-    )
+    first, second = (maths.uniform(maths.advance(maths.random_stream(maths.frame_key(0, f), pixels))) for f in (0, 1))
     assert stats.kstest(first, "uniform").pvalue > 0.01
     assert max(abs(np.corrcoef(first, second)[0, 1]), abs(np.corrcoef(first[1:], first[:-1])[0, 1])) < 0.03
 
@@ -55,9 +53,7 @@ def test_equation_17_is_the_variance_over_the_pixel(values):
     def moment(power):
         planes = itertools.product((north, south), (east, west))
         return sum(
-            integrate.dblquad(
-                lambda u, v, a=a, b=b: (x + (a - x) * u + (b - x) * v) ** power, 0, 0.5, 0, 0.5
-            )[0]
+            integrate.dblquad(lambda u, v, a=a, b=b: (x + (a - x) * u + (b - x) * v) ** power, 0, 0.5, 0, 0.5)[0]
             for a, b in planes
         )
 
@@ -142,9 +138,7 @@ def test_field_agrees_with_the_plain_solver(size, tile_evidence):
         frame, evidence = noisy_scene(*size, seed)
         beliefs = plain.field_beliefs(frame, evidence[:, : size[1]].astype(float), tile_evidence)
         clear = np.abs(beliefs) > 0.5  # int16 costs round
-        assert (refiner.refine(frame, evidence, True) != (beliefs < 0))[
-            clear
-        ].mean() <= 0.0005 and clear.mean() > 0.95
+        assert (refiner.refine(frame, evidence, True) != (beliefs < 0))[clear].mean() <= 0.0005 and clear.mean() > 0.95
 
 
 @given(st.integers(0, 2**32), st.booleans())

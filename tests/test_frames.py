@@ -49,11 +49,7 @@ def test_every_form_of_a_mask_counts_709(image, suffix, tmp_path):
 
 def test_label_170_never_becomes_foreground(tmp_path):
     truth = np.where(DISC, 255, 170 * (np.hypot(*(np.mgrid[:64, :64] - 32)) <= 18)).astype(np.uint8)
-    (
-        save(tmp_path / "exact.png", truth),
-        save(tmp_path / "lossy.jpg", truth),
-        save(tmp_path / "plain.jpg", DISC),
-    )
+    (save(tmp_path / "exact.png", truth), save(tmp_path / "lossy.jpg", truth), save(tmp_path / "plain.jpg", DISC))
     assert np.array_equal(read_any_truth(tmp_path / "exact.png"), truth)
     assert np.array_equal(read_any_truth(tmp_path / "plain.jpg") == 255, DISC)
     with pytest.raises(BgbenchError, match=r"lossy\.jpg.*dataset\.labels"):
@@ -103,9 +99,7 @@ def test_16_bits_survive_png_tiff_and_ffv1(tmp_path):
         save(tmp_path / f"deep.{suffix}", deep[0])
         assert np.array_equal(read_frame(tmp_path / f"deep.{suffix}"), deep[0])
     colour = deep[:1, ..., None].repeat(3, axis=3)
-    assert np.array_equal(
-        read_frame(write_video(tmp_path / "rgb.png", colour, "png", "rgb48be", "rgb48le")), colour[0]
-    )
+    assert np.array_equal(read_frame(write_video(tmp_path / "rgb.png", colour, "png", "rgb48be", "rgb48le")), colour[0])
     assert np.array_equal(
         list(decode_video(write_video(tmp_path / "deep.mkv", deep, "ffv1", "gray16le", "gray16le"))), deep
     )
@@ -120,16 +114,10 @@ def test_the_16_bit_window_recovers_from_a_black_start_and_then_holds():
     assert np.ptp(first) > 60 and np.array_equal(intake(deep[0]), first)
 
 
-@pytest.mark.parametrize(
-    ("suffix", "options"), [("mkv", {}), ("mp4", {"movflags": "faststart"}), ("avi", {})]
-)
+@pytest.mark.parametrize(("suffix", "options"), [("mkv", {}), ("mp4", {"movflags": "faststart"}), ("avi", {})])
 def test_whole_and_cut_off_videos(suffix, options, tmp_path):
     path = write_video(tmp_path / f"é (1):{suffix}.{suffix}", VIDEO, rate=25, **options)
-    assert (probe_video(path).frames, probe_video(path).frame_rate, len(list(decode_video(path)))) == (
-        40,
-        25,
-        40,
-    )
+    assert (probe_video(path).frames, probe_video(path).frame_rate, len(list(decode_video(path)))) == (40, 25, 40)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     with pytest.raises(BgbenchError, match=r"breaks after [1-3]?\d frames"):
         list(decode_video(path))
@@ -139,9 +127,7 @@ def test_a_rotation_tag_is_obeyed(tmp_path):
     path = write_video(tmp_path / "phone.mp4", VIDEO)
     stored, data = next(decode_video(path)), bytearray(path.read_bytes())
     matrix = data.index(b"tkhd") + 44
-    data[matrix : matrix + 20] = struct.pack(
-        ">5i", 0, 65536, 0, -65536, 0
-    )  # a phone's quarter turn clockwise
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 65536, 0, -65536, 0)  # a phone's quarter turn clockwise
     path.write_bytes(data)
     assert np.array_equal(next(decode_video(path)), np.rot90(stored, -1))
 
@@ -154,9 +140,7 @@ def test_ranges_survive_being_written_and_read(numbers):
 
 def test_selections_as_people_type_them(tmp_path):
     (tmp_path / "list.txt").write_bytes(b"\xef\xbb\xbf3\r\n4\r\n\r\n9 - 11")
-    assert (
-        str(Selection.parse(str(tmp_path / "list.txt"))) == str(Selection.parse("[3;4, 9..11]")) == "3-4 9-11"
-    )
+    assert str(Selection.parse(str(tmp_path / "list.txt"))) == str(Selection.parse("[3;4, 9..11]")) == "3-4 9-11"
     assert 10**9 in Selection.parse("900-") and str(Selection.parse("900-")) == "900-"
     for wrong in ("9-3", "", "missing.txt", "1.5"):
         with pytest.raises(BgbenchError, match="frames: cannot read"):

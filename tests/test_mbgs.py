@@ -24,11 +24,7 @@ def test_the_right_silhouette_is_found_and_the_shadow_left():
 
 def test_a_hidden_walker_is_kept_whole_and_recovers():
     row, _ = measure(SCENES["legs wholly hidden"], seed=0)
-    assert (
-        row["recovery"] <= 5
-        and row["ids"] == 1
-        and min(row["silhouette"], row["evidence"]) > row["kde"] + 0.1
-    )
+    assert row["recovery"] <= 5 and row["ids"] == 1 and min(row["silhouette"], row["evidence"]) > row["kde"] + 0.1
 
 
 def test_two_who_cross_are_both_kept():
@@ -39,10 +35,7 @@ def test_two_who_cross_are_both_kept():
 @pytest.mark.parametrize("movers", [(), SCENES["passing car"].movers[:1]], ids=["nobody", "a car"])
 def test_without_people_masks_are_empty(movers):
     model = bgbench.create("mbgs")
-    assert (
-        sum(model.apply(frame).sum() for frame in replace(SCENES["passing car"], movers=movers).pictures())
-        == 0
-    )
+    assert sum(model.apply(frame).sum() for frame in replace(SCENES["passing car"], movers=movers).pictures()) == 0
 
 
 def test_a_track_ends_when_its_walker_leaves_and_kde_can_be_the_model():
@@ -64,9 +57,7 @@ def test_correlation_is_the_cosine_of_template_and_window():
 def test_successors_follow_the_marginalised_matrix():
     drawn = LIBRARY.successors(np.full(50_000, 11), np.random.default_rng(0))
     expected = LIBRARY.leaf_transitions[LIBRARY.leaf[11]]
-    np.testing.assert_allclose(
-        np.bincount(LIBRARY.leaf[drawn], minlength=len(expected)) / 50_000, expected, atol=0.01
-    )
+    np.testing.assert_allclose(np.bincount(LIBRARY.leaf[drawn], minlength=len(expected)) / 50_000, expected, atol=0.01)
 
 
 def test_mean_shift_and_kl_means():
@@ -84,13 +75,7 @@ def test_learn_track_and_save(cli, tmp_path):
 
     other = replace(experiments(1)["clear view"], frames=40)
     write_video(tmp_path / "other.mp4", list(other.pictures()))
-    cli(
-        "segment",
-        "other.mp4",
-        "output=masks",
-        "algorithm=mbgs",
-        "algorithm.silhouettes=shapes/silhouettes.npz",
-    )
+    cli("segment", "other.mp4", "output=masks", "algorithm=mbgs", "algorithm.silhouettes=shapes/silhouettes.npz")
     tracks = pd.read_csv("masks/tracks.csv", header=None)
     frame, _, left, top, _, height = tracks.iloc[-1, :6]
     rows, columns = np.nonzero(other.outline(other.movers[0], 39))
@@ -106,7 +91,5 @@ def test_learn_track_and_save(cli, tmp_path):
 
 
 def test_learning_from_nobody_says_so(cli, tmp_path):
-    video = write_video(
-        tmp_path / "empty.mp4", list(replace(SCENES["trees"], movers=(), frames=20).pictures())
-    )
+    video = write_video(tmp_path / "empty.mp4", list(replace(SCENES["trees"], movers=(), frames=20).pictures()))
     assert "Found nobody" in cli("learn-silhouettes", video, fails=True)

@@ -67,9 +67,7 @@ def python(spawn, tmp_path):
 def test_a_plug_in_package_gets_its_row(python, cdnet, tmp_path):
     (package := tmp_path / "package").mkdir()
     (package / "lamp.py").write_text(PLUG_IN), (package / "pyproject.toml").write_text(PROJECT)
-    python(
-        "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index", "--target", "site", package
-    )
+    python("-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index", "--target", "site", package)
     assert re.search(r"(?s)red +From bgbench-example.*mine.*misses", python("-m", "bgbench", "list"))
     contracts = f"check_algorithm('red'); check_dataset('mine', root={str(cdnet)!r}); check_metric('misses')"
     python("-c", f"from bgbench.testing import *; {contracts}")
@@ -93,9 +91,7 @@ def test_the_wheel_holds_every_file(python, tmp_path):
     for name in ("bgbench", "conf"):
         shutil.copytree(CHECKOUT / name, tmp_path / "copy" / name, ignore=ignored)
     expected = {
-        str(p.relative_to("copy")).replace("conf/", "bgbench/conf/")
-        for p in Path("copy").rglob("*")
-        if p.is_file()
+        str(p.relative_to("copy")).replace("conf/", "bgbench/conf/") for p in Path("copy").rglob("*") if p.is_file()
     }
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(CHECKOUT / name, "copy")
@@ -107,9 +103,7 @@ def test_the_wheel_holds_every_file(python, tmp_path):
 
 
 def test_the_compile_cache_is_never_stale_and_survives_damage(python, tmp_path):
-    Path("piece.py").write_text(
-        "from bgbench.kernels.jit import inline\n@inline\ndef piece():\n    return 1\n"
-    )
+    Path("piece.py").write_text("from bgbench.kernels.jit import inline\n@inline\ndef piece():\n    return 1\n")
     Path("whole.py").write_text(
         "from bgbench.kernels.jit import kernel\nfrom piece import piece\n@kernel\ndef whole():\n    return piece()\n"
     )

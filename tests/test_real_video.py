@@ -60,10 +60,7 @@ def test_dpgmm_plus(cdnet_scores, real):
         ("clips/TimeOfDay", None, 0.7),
         ("clips/LightSwitch", None, 0.7),
     ):
-        assert (
-            bgbench.evaluate("dpgmm_plus", "folder", root=real(name), frames=frames)["f_measure"].item()
-            >= least
-        )
+        assert bgbench.evaluate("dpgmm_plus", "folder", root=real(name), frames=frames)["f_measure"].item() >= least
 
 
 @pytest.mark.parametrize("form", ["grey", "thermal", "enlarged"])
@@ -89,9 +86,7 @@ def test_waving_trees(real):
     assert (scores["tp"] + scores["fn"] == 5876).all() and (scores["f_measure"] >= 0.96).all()
 
 
-@pytest.mark.parametrize(
-    ("name", "frames"), [("cdnet/baseline/pedestrians", None), ("extra/CaVignal", "180-")]
-)
+@pytest.mark.parametrize(("name", "frames"), [("cdnet/baseline/pedestrians", None), ("extra/CaVignal", "180-")])
 def test_mbgs_with_default_silhouettes(name, frames, real):
     assert bgbench.evaluate("mbgs", "folder", root=real(name), frames=frames)["f_measure"].item() >= 0.7
 
@@ -113,14 +108,10 @@ def test_another_programs_masks(real, cli):
 def test_folders_with_five_labels_and_without_foreground(real):
     assert bgbench.evaluate("vibe", "folder", root=real("extra/abandonedBox"))["shadow"].item() > 0
     scores = bgbench.evaluate("vibe", "folder", root=real("clips")).set_index("sequence")
-    assert (
-        len(scores) == 4 and scores["f_measure"].isna().tolist() == (scores.index == "MovedObject").tolist()
-    )
+    assert len(scores) == 4 and scores["f_measure"].isna().tolist() == (scores.index == "MovedObject").tolist()
 
 
 def test_segment_gives_a_mask_for_each_frame(real, cli, tmp_path):
     video = real("clips/ForegroundAperture/ForegroundAperture.mp4")
     cli("segment", video, "output=masks")
-    assert len(list(tmp_path.glob("masks/*.png"))) == cv2.VideoCapture(str(video)).get(
-        cv2.CAP_PROP_FRAME_COUNT
-    )
+    assert len(list(tmp_path.glob("masks/*.png"))) == cv2.VideoCapture(str(video)).get(cv2.CAP_PROP_FRAME_COUNT)

@@ -23,9 +23,7 @@ def results(cdnet, cli):
 
 def test_plots(results):
     assert plots.response_curves(results).axes[0].lines[0].get_xdata().tolist() == [4, 128]
-    assert (
-        len(plots.precision_recall(results).axes[0].lines) == 5
-    )  # three dots, and curves for the two DP-GMMs
+    assert len(plots.precision_recall(results).axes[0].lines) == 5  # three dots, and curves for the two DP-GMMs
     assert len(plots.error_over_time("results", "highway").axes[0].lines[0].get_xdata()) == 20
     assert len(plots.worst_frames(results, "highway", count=2).axes) == 2 * 5
     assert plots.accuracy_against_speed(results).png().startswith(b"\x89PNG")
@@ -48,8 +46,7 @@ def test_report_in_a_browser(results, cli):
         for descending in (True, False):
             table.get_by_role("button", name="mean").click()
             means = [
-                float(cell.get_attribute("data-value"))
-                for cell in table.locator("tbody td:nth-last-child(2)").all()
+                float(cell.get_attribute("data-value")) for cell in table.locator("tbody td:nth-last-child(2)").all()
             ]
             assert len(set(means)) == 3 and means == sorted(means, reverse=descending)
         assert page.locator("tr.published").count() == 12
@@ -67,10 +64,5 @@ def test_report_in_a_browser(results, cli):
 def test_notebooks_run(path):
     notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=str(Path.cwd()), timeout=300)
     assert (
-        sum(
-            "image/png" in output.get("data", {})
-            for cell in notebook.cells
-            for output in cell.get("outputs", [])
-        )
-        >= 2
+        sum("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])) >= 2
     )

@@ -28,13 +28,11 @@ masks = arrays(bool, (7, 19))
 def scores_from(rows):
     """From (label, category, sequence, tp, fp, fn, tn), and perhaps a seed."""
     scores = pd.DataFrame(
-        [(*row, 0)[:8] for row in rows],
-        columns=["label", "category", "sequence", "tp", "fp", "fn", "tn", "seed"],
+        [(*row, 0)[:8] for row in rows], columns=["label", "category", "sequence", "tp", "fp", "fn", "tn", "seed"]
     )
     counts = scores[["tp", "fp", "fn", "tn"]].to_numpy().T
     metrics = {
-        name: metric.of_counts(*counts) if metric.of_counts else np.nan
-        for name, metric in all_metrics().items()
+        name: metric.of_counts(*counts) if metric.of_counts else np.nan for name, metric in all_metrics().items()
     }
     return scores.assign(fps=np.nan, **metrics)
 
@@ -62,25 +60,18 @@ def test_threshold_counts_are_those_of_thresholded_masks(truth, seed):
     counts = ThresholdCounts()
     counts.add(evidence, truth)
     for threshold, tp, fp in list(zip(*counts.arrays().values(), strict=True))[::9]:
-        assert Reference(truth).count(evidence[:, :19] < math.log(threshold / (1 - threshold)))[:2] == (
-            tp,
-            fp,
-        )
+        assert Reference(truth).count(evidence[:, :19] < math.log(threshold / (1 - threshold)))[:2] == (tp, fp)
 
 
 def test_mcc_is_pearsons_correlation_and_does_not_overflow():
-    expected = stats.pearsonr(
-        np.repeat([1, 0, 1, 0], [30, 10, 5, 55]), np.repeat([1, 1, 0, 0], [30, 10, 5, 55])
-    )[0]
+    expected = stats.pearsonr(np.repeat([1, 0, 1, 0], [30, 10, 5, 55]), np.repeat([1, 1, 0, 0], [30, 10, 5, 55]))[0]
     assert mcc(*np.array([30, 10, 5, 55]) * 10**9) == pytest.approx(expected)
 
 
 def test_undefined_and_zero_scores():
     assert math.isnan(f_measure(0, 7, 0)) and f_measure(0, 0, 7) == 0
     assert mean_similarity(*np.array([[1, 1, 0], [0, 0, 0], [0, 0, 9]]).T) == 0.25
-    contest = Contest(
-        "d", Protocol(), scores_from([("m", "c", "empty", 0, 7, 0, 9), ("m", "c", "full", 1, 0, 0, 9)])
-    )
+    contest = Contest("d", Protocol(), scores_from([("m", "c", "empty", 0, 7, 0, 9), ("m", "c", "full", 1, 0, 0, 9)]))
     table = rank_table(contest)
     assert table.cells() == [["n/a", "1.000", "1.000"]] and "Means leave it out" in table.all_notes()[0]
 
@@ -94,9 +85,7 @@ def test_missing_everything_does_not_escape_the_mean():
 def test_every_printed_rank_is_reproduced(name):
     table = published_table(name)
     ours = {
-        (row.label, c.key): rank
-        for c in table.columns
-        for row, rank in zip(table.rows, table.ranks(c), strict=True)
+        (row.label, c.key): rank for c in table.columns for row, rank in zip(table.rows, table.ranks(c), strict=True)
     }
     assert ours == {
         (row["method"], row["column"]): int(row["printed_rank"] or 0) or None for row in published_rows(name)
@@ -119,9 +108,10 @@ def test_a_newcomer_can_swap_two_others_in_cdnets_ranking_but_not_by_mean_score(
     newcomers = [("c", "c", "v", 70, 300, 30, 600), ("d", "c", "v", 65, 400, 35, 500)]
     before, after = (cdnet_ranking(scores_from(group))["rank"] for group in (rows, rows + newcomers))
     assert before["b"] < before["a"] and after["a"] < after["b"]
-    assert [row.label for row in rank_table(Contest("d", Protocol(), scores_from(rows + newcomers))).rows][
-        :2
-    ] == ["a", "b"]
+    assert [row.label for row in rank_table(Contest("d", Protocol(), scores_from(rows + newcomers))).rows][:2] == [
+        "a",
+        "b",
+    ]
 
 
 def test_a_row_with_a_gap_has_no_mean_and_errors_are_totalled():
@@ -132,19 +122,12 @@ def test_a_row_with_a_gap_has_no_mean_and_errors_are_totalled():
 
 def test_bootstrap_agrees_with_scipy_and_needs_enough_videos():
     rng = np.random.default_rng(0)
-    rows = [
-        (m, "c", f"v{v}", rng.integers(50, 90) + 30 * (m == "a"), 20, 20, 900)
-        for m in "ab"
-        for v in range(20)
-    ]
+    rows = [(m, "c", f"v{v}", rng.integers(50, 90) + 30 * (m == "a"), 20, 20, 900) for m in "ab" for v in range(20)]
     contest = Contest("d", Protocol(), scores_from(rows))
     gaps = contest.by_video().loc["a"] - contest.by_video().loc["b"]
     expected = stats.bootstrap([gaps], np.mean, method="percentile", random_state=rng).confidence_interval
     difference = paired_difference(contest, "a", "b")
-    assert (
-        difference.interval == pytest.approx(expected, abs=0.002)
-        and difference.verdict == "holds across videos"
-    )
+    assert difference.interval == pytest.approx(expected, abs=0.002) and difference.verdict == "holds across videos"
     few = Contest("d", Protocol(), scores_from(rows[:3] + rows[20:23]))
     assert "too few videos" in paired_difference(few, "a", "b").verdict
 
@@ -152,18 +135,12 @@ def test_bootstrap_agrees_with_scipy_and_needs_enough_videos():
 def test_spread_over_seeds():
     rows = [("a", "c", "v", 1, 0, 0, 9, 0), ("a", "c", "v", 1, 1, 1, 9, 1), ("b", "c", "v", 1, 1, 1, 9, 0)]
     spread = seed_spread(Contest("d", Protocol(), scores_from(rows)))
-    assert spread.index.tolist() == ["a"] and spread.loc["a", ["mean", "min", "max"]].tolist() == [
-        0.75,
-        0.5,
-        1,
-    ]
+    assert spread.index.tolist() == ["a"] and spread.loc["a", ["mean", "min", "max"]].tolist() == [0.75, 0.5, 1]
 
 
 def test_names_stay_text():
     table = Table(
-        "t",
-        [Column("x", "a_b&c", 3, False)],
-        [Row(name, {"x": 0.5}) for name in ("=1+1", "<b>|a_b&c", r"\input{x}")],
+        "t", [Column("x", "a_b&c", 3, False)], [Row(name, {"x": 0.5}) for name in ("=1+1", "<b>|a_b&c", r"\input{x}")]
     )
     assert "t,'=1+1,measured" in formats.to_csv(table)
     assert r"\<b\>\|a_b\&c" in formats.to_markdown(table)

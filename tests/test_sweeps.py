@@ -89,9 +89,7 @@ def test_work_is_shared_and_never_repeated(cdnet, cli, monkeypatch):
     assert "18 of 18 units were stored already" in cli(*sweep, "algorithm.confidence_cap=128.0")
     assert (len(decoded), len(observed)) == (120, 240)
     scores = bgbench.load_results()
-    assert counts(scores[scores["label"] == "dpgmm_con_com"]) == counts(
-        bgbench.evaluate("dpgmm_con_com", "cdnet")
-    )
+    assert counts(scores[scores["label"] == "dpgmm_con_com"]) == counts(bgbench.evaluate("dpgmm_con_com", "cdnet"))
 
 
 def test_a_unit_holds_its_frames_curve_and_provenance(cdnet):
@@ -99,13 +97,10 @@ def test_a_unit_holds_its_frames_curve_and_provenance(cdnet):
     results = bgbench.Results("out")
     frames, curve, record = results.frames(row["key"]), results.curve(row["key"]), results.records[row["key"]]
     assert frames.index.tolist() == list(range(21, 41)) and frames["fp"].sum() == row["fp"]
-    assert curve.loc[np.isclose(curve["threshold"], 0.6), ["tp", "fp"]].to_numpy().tolist() == [
-        [row["tp"], row["fp"]]
-    ]
+    assert curve.loc[np.isclose(curve["threshold"], 0.6), ["tp", "fp"]].to_numpy().tolist() == [[row["tp"], row["fp"]]]
     assert row["best_threshold_f"] == curve["f_measure"].max() >= row["f_measure"]
     assert (
-        frames["errors"].idxmax() in results.masks(row["key"])
-        or (frames["errors"] == frames["errors"].max()).sum() > 3
+        frames["errors"].idxmax() in results.masks(row["key"]) or (frames["errors"] == frames["errors"].max()).sum() > 3
     )
     assert (
         record.unit.settings["confidence_cap"] == 128
@@ -144,18 +139,13 @@ def test_a_class_from_a_notebook_is_never_taken_for_its_earlier_self(cdnet):
     assert bgbench.evaluate(Red, "cdnet", seed=4, output="out")["tp"].all()
     level = 255
     assert (
-        not bgbench.evaluate(Red, "cdnet", seed=4, output="out")["tp"].any()
-        and len(bgbench.load_results("out")) == 3
+        not bgbench.evaluate(Red, "cdnet", seed=4, output="out")["tp"].any() and len(bgbench.load_results("out")) == 3
     )
 
 
 def test_faulty_plug_ins_fail_by_name_and_harm_no_other_unit(cdnet, plug_in, command):
     printed = command(
-        *CUSTOM,
-        "-m",
-        "algorithm.fault=writes,raises,shape,soft,crashes,null",
-        "dataset.sequences=[highway]",
-        status=1,
+        *CUSTOM, "-m", "algorithm.fault=writes,raises,shape,soft,crashes,null", "dataset.sequences=[highway]", status=1
     )
     for words in (
         "fault=raises on highway failed: RuntimeError: boom",
@@ -170,10 +160,7 @@ def test_faulty_plug_ins_fail_by_name_and_harm_no_other_unit(cdnet, plug_in, com
         and "Traceback" not in printed
         and 'raise RuntimeError("boom")' in Path("results/failures.log").read_text()
     )
-    assert (
-        bgbench.load_results()["label"].tolist() == ["Red"]
-        and bgbench.load_results()["f_measure"].item() > 0.9
-    )
+    assert bgbench.load_results()["label"].tolist() == ["Red"] and bgbench.load_results()["f_measure"].item() > 0.9
 
 
 def test_workers_threads_and_submitit_give_the_same_counts(cdnet, cli):
@@ -194,15 +181,7 @@ def test_dask_survives_a_killed_worker(cdnet, plug_in, spawn, command):
     quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     spawn("-m", "distributed.cli.dask_scheduler", "--port", port, *quiet)
     workers = [
-        spawn(
-            "-m",
-            "distributed.cli.dask_worker",
-            f"tcp://127.0.0.1:{port}",
-            "--nthreads",
-            1,
-            "--no-nanny",
-            *quiet,
-        )
+        spawn("-m", "distributed.cli.dask_worker", f"tcp://127.0.0.1:{port}", "--nthreads", 1, "--no-nanny", *quiet)
         for _ in range(2)
     ]
     dask = ["engine=dask", f"engine.address=tcp://127.0.0.1:{port}", "engine.timeout=60", "output=dask"]
@@ -218,9 +197,7 @@ def test_dask_survives_a_killed_worker(cdnet, plug_in, spawn, command):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_an_interrupted_sweep_leaves_no_process_and_resumes(how, cdnet, plug_in, spawn, command):
     sweep = [*CUSTOM, "algorithm.delay=0.03", "engine.workers=2"]
-    run = spawn(
-        "-m", "bgbench", *sweep, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
-    )
+    run = spawn("-m", "bgbench", *sweep, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
     wait_for(lambda: list(Path("results/store").glob("*.npz")))
     children = psutil.Process(run.pid).children(recursive=True)
     run.send_signal(how)
@@ -274,11 +251,7 @@ def test_fps_leaves_out_decoding(cdnet, monkeypatch):
 
 def test_tuning_labels_its_scores_and_holds_the_video_out(cdnet, cli):
     printed = cli(
-        "tune",
-        "dataset=cdnet",
-        "trials=12",
-        "algorithm.threshold=interval(0.01,0.99)",
-        "algorithm.component_cap=2,8",
+        "tune", "dataset=cdnet", "trials=12", "algorithm.threshold=interval(0.01,0.99)", "algorithm.component_cap=2,8"
     )
     assert "dpgmm (tuned on test)" in printed and "dpgmm (leave one video out)" in printed
     means = pd.read_csv("results/tuned.csv").query("column == 'mean'").set_index("method")["score"]
@@ -291,19 +264,11 @@ def test_tuning_labels_its_scores_and_holds_the_video_out(cdnet, cli):
 
     def held_out_setting():
         records = bgbench.Results().records.values()
-        return next(
-            r.unit.settings for r in records if "leave one" in r.unit.label and r.unit.sequence == "cubicle"
-        )
+        return next(r.unit.settings for r in records if "leave one" in r.unit.label and r.unit.sequence == "cubicle")
 
     before = held_out_setting()
     cdnet_video(cdnet / "shadow/cubicle", seed=9)
     for number in range(21, 41):
         save(cdnet / f"shadow/cubicle/groundtruth/gt{number:06d}.png", np.ones((24, 35), bool))
-    cli(
-        "tune",
-        "dataset=cdnet",
-        "trials=12",
-        "algorithm.threshold=interval(0.01,0.99)",
-        "algorithm.component_cap=2,8",
-    )
+    cli("tune", "dataset=cdnet", "trials=12", "algorithm.threshold=interval(0.01,0.99)", "algorithm.component_cap=2,8")
     assert held_out_setting() == before

@@ -69,9 +69,7 @@ def colour_at(planes: Value, y: int, x: int) -> Colour:
 
 
 @inline
-def transform_row(
-    frame: np.ndarray, y: int, start: int, stop: int, space: ColourSpace, ring: np.ndarray
-) -> None:
+def transform_row(frame: np.ndarray, y: int, start: int, stop: int, space: ColourSpace, ring: np.ndarray) -> None:
     """Put columns from `start` to `stop` of row y in `ring[y & 3, channel, LANES + x]`. The border repeats."""
     height, width = frame.shape[:2]
     pixels, planes, slot = triples(frame), wide(ring), y & 3

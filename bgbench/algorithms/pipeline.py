@@ -71,9 +71,7 @@ class Pipeline:
 
     def _from_device(self, frame: Any) -> Any:
         if getattr(self.model, "device", "cpu") != "cuda":
-            raise BgbenchError(
-                "This frame is on a GPU. Copy it to the host, or create a DP-GMM with device='cuda'."
-            )
+            raise BgbenchError("This frame is on a GPU. Copy it to the host, or create a DP-GMM with device='cuda'.")
         from bgbench.algorithms.cuda.device import on_device
 
         view = on_device(frame)

@@ -54,6 +54,5 @@ class FillAndMedian(Threshold):
         solid = closed(raw, 1)
         by_size = min(round(raw.size / (320 * 240)) + 8, 13) // 2
         return median(
-            raw | holes(solid) | eroded(solid, 3),
-            by_size if self.median_radius is None else self.median_radius,
+            raw | holes(solid) | eroded(solid, 3), by_size if self.median_radius is None else self.median_radius
         )

@@ -80,9 +80,7 @@ def holes(mask: np.ndarray) -> np.ndarray:
     """The 4-connected background that does not reach the border."""
     height, width = mask.shape
     runs = find_runs(mask.view(np.uint8), 0, False)
-    at_border = (
-        (runs[:, ROW] == 0) | (runs[:, ROW] == height - 1) | (runs[:, START] == 0) | (runs[:, STOP] == width)
-    )
+    at_border = (runs[:, ROW] == 0) | (runs[:, ROW] == height - 1) | (runs[:, START] == 0) | (runs[:, STOP] == width)
     enclosed = np.ones(len(runs), bool)
     enclosed[runs[at_border, REGION]] = False
     found = np.zeros_like(mask)

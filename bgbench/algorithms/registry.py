@@ -30,10 +30,7 @@ class Blueprint:
     settings: dict[str, Any]
 
     def build(self, seed: int, frame_rate: float) -> Any:
-        supplied = {
-            "seed": checked("seed", seed, Seed),
-            "frame_rate": checked("frame_rate", frame_rate, FrameRate),
-        }
+        supplied = {"seed": checked("seed", seed, Seed), "frame_rate": checked("frame_rate", frame_rate, FrameRate)}
         return construct(catalog.load_target(self.target), self.settings, **supplied)
 
 
@@ -76,13 +73,9 @@ def resolve_method(algorithm: Any, overrides: Mapping[str, Any] | None = None) -
     overrides = dict(overrides or {})
     if not isinstance(algorithm, str):
         if not callable(algorithm):
-            raise BgbenchError(
-                "Give an algorithm's name or class, not an instance: each video needs a fresh one."
-            )
+            raise BgbenchError("Give an algorithm's name or class, not an instance: each video needs a fresh one.")
         algorithm, entry = "custom", {"_target_": algorithm}
-    elif algorithm not in catalog.entries("algorithm") and (
-        "_target_" in overrides or {*_PARTS} <= overrides.keys()
-    ):
+    elif algorithm not in catalog.entries("algorithm") and ("_target_" in overrides or {*_PARTS} <= overrides.keys()):
         entry = dict(overrides)
     else:
         entry = catalog.entry("algorithm", algorithm)
@@ -108,9 +101,7 @@ def _whole(name: str, entry: dict[str, Any], config: dict[str, Any]) -> Method:
     settings = checked_settings(target, _settings_in(config), name)
     defaults = {key: p.default for key, p in parameters_of(target).items() if p.default is not p.empty}
     defaults = {key: value for key, value in defaults.items() if key not in SUPPLIED} | _settings_in(entry)
-    return Method(
-        name, defaults | settings, changes(defaults, settings), Blueprint(config["_target_"], settings), None
-    )
+    return Method(name, defaults | settings, changes(defaults, settings), Blueprint(config["_target_"], settings), None)
 
 
 def _from_parts(name: str, entry: dict[str, Any], config: dict[str, Any]) -> Method:
@@ -125,14 +116,10 @@ def _from_parts(name: str, entry: dict[str, Any], config: dict[str, Any]) -> Met
     settings = {key: config.get(key, value) for key, value in defaults.items()}
     classes = [catalog.load_target(part["_target_"]) for part in parts]
     blueprints = [
-        Blueprint(
-            part["_target_"], checked_settings(cls, {key: settings[key] for key in _settings_in(part)}, name)
-        )
+        Blueprint(part["_target_"], checked_settings(cls, {key: settings[key] for key in _settings_in(part)}, name))
         for part, cls in zip(parts, classes, strict=True)
     ]
     if classes[1].needs_probabilities and not classes[0].gives_probabilities:
-        raise BgbenchError(
-            f"The {config['refiner']} refiner needs probabilities, and {config['model']} gives none."
-        )
+        raise BgbenchError(f"The {config['refiner']} refiner needs probabilities, and {config['model']} gives none.")
     settings |= blueprints[0].settings | blueprints[1].settings
     return Method(str(config.get("name") or name), settings, changes(defaults, settings), *blueprints)

@@ -45,9 +45,7 @@ def load(path: str | Path, device: str = "cpu") -> Pipeline:
             check_size(width, height, "its frame")
             pipeline.start(height, width)
             for prefix, holder in _holders(pipeline).items():
-                own: dict[str, np.ndarray] = {
-                    k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(prefix)
-                }
+                own: dict[str, np.ndarray] = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(prefix)}
                 holder.restore(own)
     except (KeyError, TypeError, ValueError) as error:
         raise BgbenchError(f"Cannot load the model in {path}: {error}") from error

@@ -69,23 +69,15 @@ def _literal(text: str) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, list | dict):
-        return (
-            [_plain(v) for v in value]
-            if isinstance(value, list)
-            else {k: _plain(v) for k, v in value.items()}
-        )
+        return [_plain(v) for v in value] if isinstance(value, list) else {k: _plain(v) for k, v in value.items()}
     return value.text if isinstance(value, QuotedString) else value
 
 
 def candidates(parsed: Override) -> list[Any]:
     """The values that an override stands for."""
     if isinstance(sweep := parsed.value(), IntervalSweep):
-        raise BgbenchError(
-            "interval(...) is for bgbench tune. A sweep takes a list, or range(start,stop,step)."
-        )
-    if isinstance(sweep, RangeSweep) and (
-        not sweep.step or next(islice(sweep.range(), _MOST_JOBS, None), None)
-    ):
+        raise BgbenchError("interval(...) is for bgbench tune. A sweep takes a list, or range(start,stop,step).")
+    if isinstance(sweep, RangeSweep) and (not sweep.step or next(islice(sweep.range(), _MOST_JOBS, None), None)):
         raise BgbenchError(f"{parsed.input_line} is too long: a sweep may have {_MOST_JOBS:,} jobs.")
     return [_plain(v) for v in parsed.sweep_iterator()] if parsed.is_sweep_override() else [_plain(sweep)]
 
@@ -98,24 +90,19 @@ class Composer:
             raise BgbenchError(f"--config-dir {self.folder} is not a folder.")
         self.sweeping = getattr(options, "multirun", False)
         self._composed: dict[tuple[tuple[str, str], ...], Settings] = {}
-        self.groups = [
-            g for entry in catalog.command_config(command)["defaults"] for g in entry if g in GROUPS
-        ]
+        self.groups = [g for entry in catalog.command_config(command)["defaults"] for g in entry if g in GROUPS]
 
     def names(self, group: str) -> list[str]:
         own = [path.stem for path in (self.folder / group).glob("*.yaml")] if self.folder else []
         return sorted({*catalog.entries(group), *own})
 
     def _values(self, key: str, text: str, sweeping: bool) -> list[Any]:
-        if _TEXT.fullmatch(key) and text != "null" and not text.startswith("${"):
+        if _TEXT.fullmatch(key) and not text.startswith("${"):
             several = (
-                sweeping
-                and key in ("dataset.root", "algorithm.silhouettes")
-                and not Path(_unquoted(text)).exists()
+                sweeping and key in ("dataset.root", "algorithm.silhouettes") and not Path(_unquoted(text)).exists()
             )
-            return [
-                _literal(part) for part in (text.split(",") if several and text[:1] not in "'\"" else [text])
-            ]
+            parts = text.split(",") if several and text[:1] not in "'\"" else [text]
+            return [None if part == "null" else _literal(part) for part in parts]
         if key == "dataset.sequences" and text != "null":
             lists = re.findall(r"\[(.*?)\](?=,\s*\[|$)", text) or (text.split(",") if sweeping else [text])
             names = r"""\s*('[^']*'|"[^"]*"|[^,]+)"""
@@ -161,9 +148,7 @@ class Composer:
                 path = str(self.folder).replace("'", r"\'")
                 overrides.append(f"hydra.searchpath=['file://{path}']")
             with initialize_config_module("bgbench.conf", version_base="1.3"):
-                config: Any = OmegaConf.to_container(
-                    compose(self.command, overrides, return_hydra_config=True)
-                )
+                config: Any = OmegaConf.to_container(compose(self.command, overrides, return_hydra_config=True))
             hydra = config.pop("hydra")
             if swept := hydra["sweeper"].get("params"):
                 config["sweeps"] = [[f"{name}={values}" for name, values in swept.items()]]
@@ -197,9 +182,7 @@ class Composer:
 
     def _points(self, axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
         if prod(map(len, axes.values())) > _MOST_JOBS:
-            raise BgbenchError(
-                f"This sweep has {prod(map(len, axes.values())):,} jobs; the limit is {_MOST_JOBS:,}."
-            )
+            raise BgbenchError(f"This sweep has {prod(map(len, axes.values())):,} jobs; the limit is {_MOST_JOBS:,}.")
         return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
 
     def expand(self, overrides: list[str]) -> list[Settings]:
@@ -209,9 +192,7 @@ class Composer:
             for point in self._points(self._axes(overrides, self.sweeping)):
                 settings = self._settings(point)
                 presets = [self._axes(sweep, True) for sweep in settings.values.get("sweeps", [])]
-                jobs += [self._settings(more | point) for axes in presets for more in self._points(axes)] or [
-                    settings
-                ]
+                jobs += [self._settings(more | point) for axes in presets for more in self._points(axes)] or [settings]
             return jobs
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
             raise BgbenchError(f"Cannot compose the settings: {str(error).strip()}") from error

@@ -27,9 +27,7 @@ def _check(sources: list[Source]) -> None:
     for source in sources:
         for name in source.present():
             problems = problems_in(source, name)
-            print(
-                f"{source.name}/{name}: " + ("\n  ".join(["", *problems]) if problems else "ok"), flush=True
-            )
+            print(f"{source.name}/{name}: " + ("\n  ".join(["", *problems]) if problems else "ok"), flush=True)
             faults += bool(problems)
     if faults:
         raise BgbenchError(f"{faults} sequence{' has' if faults == 1 else 's have'} problems.")
@@ -45,9 +43,7 @@ def data_command(options: Namespace, action: str, dataset: str | None) -> None:
     if action == "list":
         print_rows("Datasets", [(source.name, _summary(source)) for source in sources])
     elif action == "check":
-        on_disk = [
-            source for source in sources if source is named or (source.root and source.adapter.categories())
-        ]
+        on_disk = [source for source in sources if source is named or (source.root and source.adapter.categories())]
         if not on_disk:
             raise BgbenchError("No dataset is on disk. 'bgbench data list' shows where they are sought.")
         _check(on_disk)
@@ -62,9 +58,7 @@ def data_command(options: Namespace, action: str, dataset: str | None) -> None:
         from bgbench.datasets.synthetic.export import export_as_sabs
 
         if not isinstance(named.adapter, Synthetic) or not settings["output"]:
-            raise BgbenchError(
-                "Only the synthetic dataset can be exported: bgbench data export synthetic output=DIR"
-            )
+            raise BgbenchError("Only the synthetic dataset can be exported: bgbench data export synthetic output=DIR")
         with progress_bar("Rendering") as progress:
             base = export_as_sabs(named.adapter, OutputFolder(settings["output"]), progress)
         print(f"Wrote {base}. It is synthetic footage in SABS's layout, not SABS.")

@@ -31,9 +31,7 @@ def list_command(options: Namespace, name: str | None) -> None:
 
 def _show(name: str) -> None:
     groups = {
-        known: group
-        for group in ("experiment", "engine", "dataset", "algorithm")
-        for known in catalog.entries(group)
+        known: group for group in ("experiment", "engine", "dataset", "algorithm") for known in catalog.entries(group)
     }
     if name not in groups:
         raise unknown("name", name, groups)

@@ -15,18 +15,8 @@ COMMANDS = {
     "run": ("runs", [], "score algorithms on a dataset", "-m dataset=cdnet algorithm=dpgmm,vibe seed=0,1,2"),
     "score": ("runs", ["MASKS"], "score the masks of any other program", "masks/ dataset=cdnet name=mine"),
     "reproduce": ("runs", ["WHAT"], "table2, table3, table4, wallflower, figure8 or mbgs", "table2"),
-    "tune": (
-        "runs",
-        [],
-        "search for an algorithm's best settings",
-        "dataset=cdnet 'algorithm.sd_mult=interval(0,2)'",
-    ),
-    "segment": (
-        "media",
-        ["VIDEO_OR_FOLDER"],
-        "write a mask for each frame",
-        "walk.mp4 output=masks overlay=true",
-    ),
+    "tune": ("tune", [], "search for an algorithm's best settings", "dataset=cdnet 'algorithm.sd_mult=interval(0,2)'"),
+    "segment": ("media", ["VIDEO_OR_FOLDER"], "write a mask for each frame", "walk.mp4 output=masks overlay=true"),
     "learn-silhouettes": ("media", ["VIDEO_OR_FOLDER"], "learn shapes for mbgs", "walk.mp4 output=shapes"),
     "report": ("media", ["DIR?"], "write DIR/report.html", "results"),
     "zip": ("media", ["DIR?"], "pack saved masks for submission to CDnet", "results"),
@@ -36,9 +26,7 @@ COMMANDS = {
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="bgbench", description="A benchmark harness for background subtraction."
-    )
+    parser = argparse.ArgumentParser(prog="bgbench", description="A benchmark harness for background subtraction.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (_, words, summary, example) in COMMANDS.items():
         usage = " ".join(f"[{word[:-1]}]" if word.endswith("?") else word for word in words)
@@ -51,9 +39,7 @@ def _parser() -> argparse.ArgumentParser:
             epilog=f"Example: bgbench {name} {example}",
         )
         if name == "run":
-            command.add_argument(
-                "-m", "--multirun", action="store_true", help="sweep over lists and ranges of values"
-            )
+            command.add_argument("-m", "--multirun", action="store_true", help="sweep over lists and ranges of values")
         if configured:
             command.add_argument(
                 "-c", "--cfg", nargs="?", const="job", metavar="job", help="print every setting, and stop"
@@ -79,9 +65,7 @@ def _dispatch(arguments: list[str]) -> None:
     for word in words:
         given = next((w for w in rest if "=" not in w or Path(w).expanduser().exists()), None)
         if given is None and not word.endswith("?"):
-            raise BgbenchError(
-                f"{word} is missing, or does not exist. Example: bgbench {options.command} {example}"
-            )
+            raise BgbenchError(f"{word} is missing, or does not exist. Example: bgbench {options.command} {example}")
         values.append(given and rest.pop(rest.index(given)))
     options.overrides = rest
     sys.path.append(str(Path.cwd()))  # for algorithm._target_=my_module.MyClass

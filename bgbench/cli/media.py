@@ -14,32 +14,27 @@ from bgbench.progress import progress_bar
 
 def _results_folder(options: Namespace, folder: str | None) -> Path:
     if options.overrides:
-        raise BgbenchError(
-            f"bgbench {options.command} takes only a folder, as in: bgbench {options.command} results"
-        )
+        raise BgbenchError(f"bgbench {options.command} takes only a folder, as in: bgbench {options.command} results")
     return Path(folder or "results").expanduser().absolute()
+
+
+def _frame_rate(settings: Any, footage: Any) -> float:
+    return getattr(footage, "frame_rate", 30.0) if settings["frame_rate"] is None else settings["frame_rate"]
 
 
 def segment_command(options: Namespace, source: str) -> None:
     from bgbench.algorithms.registry import resolve_method
     from bgbench.cli.config import compose_all
+    from bgbench.datasets.folder import open_footage
     from bgbench.runs.segment import Extras, segment
 
     (settings,) = compose_all("segment", options)
     method, output = resolve_method(*settings.group("algorithm")), OutputFolder(settings["output"])
     extras = Extras(*(checked(key, settings[key], bool) for key in ("overlay", "probability", "background")))
-    path = Path(source).expanduser()
-    with progress_bar(path.name) as progress:
-        count = segment(
-            path,
-            settings["pattern"],
-            method,
-            settings["seed"],
-            settings["frame_rate"],
-            extras,
-            output,
-            progress,
-        )
+    footage = open_footage(Path(source).expanduser(), settings["pattern"])
+    rate = _frame_rate(settings, footage)
+    with progress_bar(Path(source).name) as progress:
+        count = segment(footage, method.build(settings["seed"], rate), rate, extras, output, progress)
     print(f"Wrote {count} masks to {output.path}")
 
 
@@ -68,14 +63,11 @@ def learn_silhouettes_command(options: Namespace, source: str) -> None:
                 progress(done / len(numbers))
                 yield intake(image, origin)
 
-        rate = settings["frame_rate"] or getattr(footage, "frame_rate", 30.0)
-        library = learn_silhouettes([images()], method, learner, settings["seed"], rate)
+        library = learn_silhouettes([images()], method, learner, settings["seed"], _frame_rate(settings, footage))
     library.save(output.path / "silhouettes.npz")
     output.write("silhouettes.png", silhouette_tree(library).png())
     print(f"Learned {len(library.shapes)} silhouettes; their tree is in {output.path / 'silhouettes.png'}")
-    print(
-        f"Use them with: algorithm=mbgs {shlex.quote(f'algorithm.silhouettes={output.path}/silhouettes.npz')}"
-    )
+    print(f"Use them with: algorithm=mbgs {shlex.quote(f'algorithm.silhouettes={output.path}/silhouettes.npz')}")
 
 
 def report_command(options: Namespace, folder: str | None) -> None:

@@ -1,14 +1,12 @@
-"""The commands that fill the store: run, score, reproduce and tune."""
+"""The commands that fill the store: run, score and reproduce."""
 
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.types import IntervalSweep
-
 from bgbench.algorithms.registry import resolve_method
-from bgbench.cli.config import Settings, candidates, compose_all, parse_value
+from bgbench.cli.config import Settings, compose_all
 from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
@@ -23,7 +21,7 @@ from bgbench.scoring.metrics import metric_named
 _TABLE = "table"
 
 
-def _frames(settings: Settings) -> Selection | None:
+def chosen_frames(settings: Settings) -> Selection | None:
     return None if settings["frames"] is None else Selection.parse(settings["frames"])
 
 
@@ -43,9 +41,7 @@ def _run_and_print(requests: list[Request], settings: Settings, save_masks: bool
     from bgbench.scoring.tables import tables_of
 
     tables = [
-        table
-        for contest in outcome.contests(with_rivals=True)
-        for table in tables_of(contest, settings["metric"])
+        table for contest in outcome.contests(with_rivals=True) for table in tables_of(contest, settings["metric"])
     ]
     write_tables(output, _TABLE, tables)
     for table in tables:
@@ -75,7 +71,7 @@ def run_command(options: Namespace) -> None:
             once(resolve_dataset, job.group("dataset")),
             once(resolve_method, job.group("algorithm")),
             job["seed"],
-            _frames(job),
+            chosen_frames(job),
         )
         for job in jobs
     ]
@@ -86,7 +82,7 @@ def score_command(options: Namespace, masks: str) -> None:
     (settings,) = compose_all("score", options)
     found = MaskSet(Path(masks).expanduser().resolve(), settings["name"], settings["pattern"])
     _run_and_print(
-        [Request(resolve_dataset(*settings.group("dataset")), found, frames=_frames(settings))], settings
+        [Request(resolve_dataset(*settings.group("dataset")), found, frames=chosen_frames(settings))], settings
     )
 
 
@@ -96,62 +92,9 @@ def reproduce_command(options: Namespace, what: str) -> None:
     from bgbench.reproduce.experiments import reproduce
 
     output = OutputFolder(settings["output"])
-    result = reproduce(
-        what, output, settings["seed"], settings["dataset"], resolve_engine(*settings.group("engine"))
-    )
+    result = reproduce(what, output, settings["seed"], settings["dataset"], resolve_engine(*settings.group("engine")))
     for table in result.tables:
         print_table(table)
     print(f"\nWritten to {output.path}: {', '.join(path.name for path in result.files)}")
     if result.outcome:
         _finish(result.outcome)
-
-
-def _distribution(name: str, text: str) -> Any:
-    from bgbench.runs.tune import Interval
-
-    parsed = parse_value(text)
-    if parsed is None or not parsed.is_sweep_override():
-        raise BgbenchError(
-            f"Cannot read the range of {name}: {text}. Write interval(a,b), range(a,b,step) or a,b,c."
-        )
-    sweep = parsed.value()
-    if isinstance(sweep, IntervalSweep):
-        return Interval(sweep.start, sweep.end, "log" in sweep.tags)  # type: ignore[arg-type]
-    return candidates(parsed)
-
-
-def tune_command(options: Namespace) -> None:
-    ranges, fixed = {}, []
-    for override in options.overrides:
-        key, _, text = override.lstrip("+").partition("=")
-        if key.startswith("algorithm.") and (parsed := parse_value(text)) and parsed.is_sweep_override():
-            ranges[key.removeprefix("algorithm.")] = text
-        else:
-            fixed.append(override)
-    (settings,) = compose_all("tune", options, fixed)
-
-    from bgbench.runs.tune import Search, tune
-
-    name, given = settings.group("algorithm")
-    method = resolve_method(name, given)
-    pinned = {override.lstrip("+").partition("=")[0] for override in fixed}
-    usual = {
-        k: text
-        for k, text in settings["space"].items()
-        if k in method.settings and f"algorithm.{k}" not in pinned
-    }
-    search = Search(
-        dataset=resolve_dataset(*settings.group("dataset")),
-        algorithm=name,
-        settings=given,
-        space={key: _distribution(key, str(text)) for key, text in (ranges or usual).items()},
-        trials=settings["trials"],
-        per_sequence=settings["per_sequence"],
-        seed=settings["seed"],
-        frames=_frames(settings),
-        metric=settings["metric"],
-    )
-    output = OutputFolder(settings["output"])
-    table = tune(search, output, resolve_engine(*settings.group("engine")))
-    print_table(table)
-    print(f"\nWritten to {output.path}: tuned.yaml and tuned.md. Every trial is in tuning/{SCORES}.")

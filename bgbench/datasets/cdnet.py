@@ -24,9 +24,7 @@ _CATEGORIES_OF_2012 = 6
 def read_temporal_roi(path: Path) -> range:
     match = re.fullmatch(r"\s*([0-9]{1,7})[\s,;]+([0-9]{1,7})\s*", read_text(path))
     if not match or int(match[1]) > int(match[2]):
-        raise BgbenchError(
-            f"{path} must hold the first and last scored frame as plain text, such as '470 1700'."
-        )
+        raise BgbenchError(f"{path} must hold the first and last scored frame as plain text, such as '470 1700'.")
     return range(int(match[1]), int(match[2]) + 1)
 
 
@@ -38,9 +36,7 @@ class CDnet:
 
     @cached_property
     def _present(self) -> dict[str, tuple[str, Path]]:
-        official = {
-            plain(video): (video, category) for category, videos in self.videos.items() for video in videos
-        }
+        official = {plain(video): (video, category) for category, videos in self.videos.items() for video in videos}
         known = {plain(category): category for category in self.videos}
         found: dict[str, tuple[str, Path]] = {}
         for folder in folders(self.root):
@@ -53,14 +49,8 @@ class CDnet:
 
     def expected(self) -> dict[str, list[str]]:
         later = list(self.videos)[_CATEGORIES_OF_2012:]
-        year = self.year or (
-            2014 if any(category in later for category, _ in self._present.values()) else 2012
-        )
-        return {
-            category: videos
-            for category, videos in self.videos.items()
-            if year == 2014 or category not in later
-        }
+        year = self.year or (2014 if any(category in later for category, _ in self._present.values()) else 2012)
+        return {category: videos for category, videos in self.videos.items() if year == 2014 or category not in later}
 
     def categories(self) -> dict[str, str]:
         left_out = self.videos.keys() - self.expected().keys()
@@ -73,15 +63,11 @@ class CDnet:
         images = numbered_images(frames)
         require(images, shown := range(1, max(scored[-1], *images, 0) + 1), frames, "frame", RESTORE)
         footage = ImageFootage(images.only(shown))
-        return Sequence(
-            name, category, footage, TruthFiles(truths, numbered_images(truths), scored, read_levels)
-        )
+        return Sequence(name, category, footage, TruthFiles(truths, numbered_images(truths), scored, read_levels))
 
     def check(self, sequence: Sequence) -> list[str]:
         """Foreground and background totals are the same for any mask, so the official ones are checksums."""
-        official = {row["video"]: row for row in published_rows("cdnet-stauffer-grimson-counts")}.get(
-            sequence.name
-        )
+        official = {row["video"]: row for row in published_rows("cdnet-stauffer-grimson-counts")}.get(sequence.name)
         if official is None:
             return []
         foreground = background = 0

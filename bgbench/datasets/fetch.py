@@ -38,10 +38,7 @@ def _unpack(archive_path: Path, target: Path) -> None:
             path = PurePosixPath(name.replace("\\", "/"))
             if path.is_absolute() or ".." in path.parts:
                 raise zipfile.BadZipFile(f"it holds {name}, which would land outside its folder")
-        needed, free = (
-            sum(member.file_size for member in archive.infolist()),
-            shutil.disk_usage(target.parent).free,
-        )
+        needed, free = (sum(member.file_size for member in archive.infolist()), shutil.disk_usage(target.parent).free)
         if needed > free:
             raise zipfile.BadZipFile(f"it unpacks to {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free")
         archive.extractall(target)

@@ -55,8 +55,7 @@ def _holds_footage(path: Path) -> bool:
     if path.is_file() or child(path, *_FRAME_FOLDERS) or videos_in(path):
         return True
     return any(
-        name.rpartition(".")[2].lower() in IMAGE_SUFFIXES and re.search("[0-9]", name)
-        for name in visible_names(path)
+        name.rpartition(".")[2].lower() in IMAGE_SUFFIXES and re.search("[0-9]", name) for name in visible_names(path)
     )
 
 
@@ -76,11 +75,7 @@ class Folder:
             return {}
         if _holds_footage(self.root):
             return {self.root.stem if self.root.is_file() else self.root.name: self.root}
-        return {
-            sub.name: sub
-            for sub in subfolders(self.root)
-            if _holds_footage(sub) and self._truth_images(sub)[1]
-        }
+        return {sub.name: sub for sub in subfolders(self.root) if _holds_footage(sub) and self._truth_images(sub)[1]}
 
     def categories(self) -> dict[str, str]:
         return {name: path.parent.name for name, path in self._present.items()}
@@ -107,16 +102,10 @@ class Folder:
             )
         if isinstance(footage, VideoFootage):
             length = len(footage.numbers)
-            first = (
-                int(min(images) > 0 and max(images) == length)
-                if self.first_frame is None
-                else self.first_frame
-            )
+            first = int(min(images) > 0 and max(images) == length) if self.first_frame is None else self.first_frame
             footage = replace(footage, first=first, numbers=range(first, first + length))
         remedy = "Restore it, or set dataset.sparse=true if only some frames have truth."
-        truth = TruthFiles(
-            folder, images, self._scored(home, footage, list(images)), _DECODERS[self.labels], remedy
-        )
+        truth = TruthFiles(folder, images, self._scored(home, footage, list(images)), _DECODERS[self.labels], remedy)
         training = None
         if script_file := child(home, "script.txt"):
             script = read_script(script_file)
@@ -124,9 +113,7 @@ class Folder:
             footage = _only(footage, range(script.running.start, max(images) + 1))
         return Sequence(name, path.parent.name, footage, truth, training, self.frame_rate)
 
-    def _scored(
-        self, home: Path, footage: ImageFootage | VideoFootage, drawn: list[int]
-    ) -> abc.Sequence[int]:
+    def _scored(self, home: Path, footage: ImageFootage | VideoFootage, drawn: list[int]) -> abc.Sequence[int]:
         roi = child(home, "temporalROI.txt")
         span = read_temporal_roi(roi) if roi else range(drawn[0], drawn[-1] + 1)
         drawn = [number for number in drawn if number in span]

@@ -17,9 +17,7 @@ def plain(name: str) -> str:
 
 def subfolders(folder: Path) -> list[Path]:
     with os.scandir(folder) as entries:
-        return sorted(
-            Path(e.path) for e in entries if e.is_dir() and not e.name.startswith((".", "__MACOSX"))
-        )
+        return sorted(Path(e.path) for e in entries if e.is_dir() and not e.name.startswith((".", "__MACOSX")))
 
 
 def folders(root: Path) -> Iterator[Path]:
@@ -49,11 +47,7 @@ def innermost(root: Path, names: list[str]) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for folder in folders(root):
         name = wanted.get(plain(folder.name))
-        if (
-            name
-            and found.get(name, folder.parent) == folder.parent
-            and "groundtruth" not in plain(folder.parent.name)
-        ):
+        if name and found.get(name, folder.parent) == folder.parent and "groundtruth" not in plain(folder.parent.name):
             found[name] = folder
     return {name: found[name] for name in names if name in found}
 

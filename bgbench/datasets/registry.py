@@ -37,9 +37,7 @@ class Source:
                 "If you have them elsewhere, set dataset.root=DIR or BGBENCH_DATA."
             )
         by_case = {name.casefold(): name for name in found}
-        names = [
-            name if name in found else by_case.get(name.casefold(), name) for name in self.wanted or found
-        ]
+        names = [name if name in found else by_case.get(name.casefold(), name) for name in self.wanted or found]
         for name in names:
             if name not in found:
                 raise unknown(f"{self.name} sequence", name, found)
@@ -69,9 +67,7 @@ def resolve_dataset(name: str, overrides: Mapping[str, Any] | None = None) -> So
     """`overrides` may define a whole dataset, by giving a `_target_`."""
     overrides = dict(overrides or {})
     defaults = (
-        {}
-        if "_target_" in overrides and name not in catalog.entries("dataset")
-        else catalog.entry("dataset", name)
+        {} if "_target_" in overrides and name not in catalog.entries("dataset") else catalog.entry("dataset", name)
     )
     config = merged(defaults, overrides)
     adapter_class = catalog.load_target(config["_target_"])

@@ -77,9 +77,7 @@ class SABS:
 
     @cached_property
     def _base(self) -> Path | None:
-        return next(
-            (f.parent for f in folders(self.root) if plain(f.name) == "test" and f != self.root), None
-        )
+        return next((f.parent for f in folders(self.root) if plain(f.name) == "test" and f != self.root), None)
 
     def expected(self) -> dict[str, list[str]]:
         return {"sabs": list(self.challenges)}
@@ -113,9 +111,7 @@ class SABS:
         pictured = pictured_offset(sequence.footage, sequence.truth.images, stated)
         key = f"dataset.challenges.{sequence.name}.offset"
         if pictured is None:
-            return [
-                f"The pictures confirm no pairing of frames and truth near {key}={stated}. Compare them by eye."
-            ]
+            return [f"The pictures confirm no pairing of frames and truth near {key}={stated}. Compare them by eye."]
         if pictured != stated:
             return [f"The truth fits the frames at offset {pictured}, not {stated}. Set {key}={pictured}."]
         return []

@@ -86,9 +86,7 @@ def read_levels(path: Path, transparent_is_black: bool = False) -> np.ndarray:
             return np.asarray(image if image.mode == "L" else image.convert("L"))
         if image.mode == "P":
             return _through_palette(np.asarray(image), np.array(image.getpalette(), np.uint8).reshape(-1, 3))
-        bands = [
-            np.asarray(band) for band in (image if image.mode == "RGB" else image.convert("RGBA")).split()
-        ]
+        bands = [np.asarray(band) for band in (image if image.mode == "RGB" else image.convert("RGBA")).split()]
         levels = np.maximum(np.maximum(bands[0], bands[1]), bands[2])
         if transparent_is_black and len(bands) == 4 and bands[3].any():
             return np.minimum(levels, bands[3]) if bands[3].max() > 1 else levels

@@ -39,9 +39,7 @@ class Intake(Stateful):
         frame = self._eight_bit(frame[..., : 3 if channels >= 3 else 1], origin, learn)
         if not (channels >= 3 and frame.flags.c_contiguous):
             # Plane by plane: numpy copies a short last axis several times more slowly.
-            frame = np.ascontiguousarray(
-                np.stack([frame[..., c if channels >= 3 else 0] for c in range(3)], -1)
-            )
+            frame = np.ascontiguousarray(np.stack([frame[..., c if channels >= 3 else 0] for c in range(3)], -1))
         frame.flags.writeable = False  # on our own view, not on the caller's array
         self.size = height, width
         return frame
@@ -64,14 +62,10 @@ class Intake(Stateful):
         if frame.dtype.kind in "bf":
             if not 0 <= low <= high <= 1 + 1e-6:
                 found = "NaN" if np.isnan(low) else f"values from {low:g} to {high:g}"
-                raise BgbenchError(
-                    f"{origin} holds {found}. Float frames must lie in 0..1; scale or convert them."
-                )
+                raise BgbenchError(f"{origin} holds {found}. Float frames must lie in 0..1; scale or convert them.")
             return np.rint(frame * np.float32(255)).astype(np.uint8)
         if low < -32768 or high > 65535:
-            raise BgbenchError(
-                f"{origin} holds values from {low} to {high}; integer frames may have 16 bits."
-            )
+            raise BgbenchError(f"{origin} holds values from {low} to {high}; integer frames may have 16 bits.")
         low, high = self._window(frame, learn)
         scaled = (frame.astype(np.float32) - np.float32(low)) * np.float32(255 / (high - low))
         return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)

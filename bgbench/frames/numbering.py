@@ -90,21 +90,13 @@ def regular_span(numbers: Sequence[int]) -> Sequence[int]:
     steps = Counter(b - a for a, b in pairwise(numbers))
     step = min(steps, default=0)
     span = numbers[-1] - numbers[0] if numbers else 0
-    if (
-        not steps
-        or 2 * steps[step] < steps.total()
-        or any(other % step for other in steps)
-        or span > 1e7 * step
-    ):
+    if not steps or 2 * steps[step] < steps.total() or any(other % step for other in steps) or span > 1e7 * step:
         return numbers
     return range(numbers[0], numbers[-1] + 1, step)
 
 
 def format_ranges(numbers: Iterable[int]) -> str:
-    runs = (
-        [number for _, number in run]
-        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    )
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
     return " ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 

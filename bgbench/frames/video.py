@@ -76,18 +76,14 @@ def decode_video(path: Path) -> Iterator[np.ndarray]:
             problem = error.strerror
         problem = problem or _shortfall(container, stream, packets, end) or (None if count else "no frames")
         if problem:
-            raise BgbenchError(
-                f"{path} breaks after {count} frames ({problem}). Replace it with a whole copy."
-            )
+            raise BgbenchError(f"{path} breaks after {count} frames ({problem}). Replace it with a whole copy.")
 
 
 def _shortfall(container: Any, stream: Any, packets: int, end: float) -> str | None:
     """A file cut between two packets decodes without an error; only its header shows the loss."""
     period = 1 / float(stream.average_rate or stream.guessed_rate or 30)
     if stream.frames:
-        short = packets < stream.frames and (
-            container.format.name != "avi" or end < (stream.frames - 0.5) * period
-        )
+        short = packets < stream.frames and (container.format.name != "avi" or end < (stream.frames - 0.5) * period)
         return f"its header states {stream.frames} frames" if short else None
     stated = (container.duration or 0) / av.time_base
     if "matroska" in container.format.name and end < stated - max(1.5 * period, 0.06):

@@ -59,9 +59,7 @@ def shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
 @lower_cast(types.Boolean, Lanes)
 def _broadcast(context: Any, builder: Any, scalar: Any, lanes: Lanes, value: Any) -> Any:
     empty = context.get_value_type(lanes)(ir.Undefined)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, scalar, lanes.dtype), ir.IntType(32)(0)
-    )
+    first = builder.insert_element(empty, context.cast(builder, value, scalar, lanes.dtype), ir.IntType(32)(0))
     return shuffle(builder, first, [0] * LANES)
 
 
@@ -75,9 +73,7 @@ def _define(function: Any, arity: int, emit: Callable[..., Any], result: Any = N
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = _lanes_among(*signature.args)
         assert lanes
-        vectors = [
-            context.cast(builder, v, kind, lanes) for v, kind in zip(values, signature.args, strict=True)
-        ]
+        vectors = [context.cast(builder, v, kind, lanes) for v, kind in zip(values, signature.args, strict=True)]
         return emit(builder, lanes.dtype, *vectors)
 
     # numba reads the typer's signature, so it needs named arguments.
@@ -120,9 +116,7 @@ def _extreme(symbol: str) -> Callable[..., Any]:
 def _llvm(builder: Any, name: str, vector: Any) -> Any:
     suffix = f"v{LANES}{vector.type.element.intrinsic_name}"
     kind = ir.FunctionType(vector.type, [vector.type])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), [vector]
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), [vector])
 
 
 def _absolute(builder: Any, dtype: Any, a: Any) -> Any:
@@ -153,9 +147,7 @@ _define(max, 2, _extreme(">"))
 _define(abs, 1, _absolute)
 
 
-def _unary(
-    scalar: Callable[[Any], Any], emit: Callable[..., Any], result: Any = None
-) -> Callable[[Any], Any]:
+def _unary(scalar: Callable[[Any], Any], emit: Callable[..., Any], result: Any = None) -> Callable[[Any], Any]:
     """A function of one value: `scalar` for a number, `emit` for lanes."""
     overload(scalar, jit_options={"forceinline": True})(lambda x: scalar if _is_scalar(x) else None)
     _define(scalar, 1, emit, result)
@@ -226,9 +218,7 @@ def _type_where(context: Any) -> Any:
 
 @lower_builtin(where, types.Any, types.Any, types.Any)
 def _lower_where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    chosen, otherwise = (
-        context.cast(builder, values[i], signature.args[i], signature.return_type) for i in (1, 2)
-    )
+    chosen, otherwise = (context.cast(builder, values[i], signature.args[i], signature.return_type) for i in (1, 2))
     return builder.select(values[0], chosen, otherwise)
 
 

@@ -35,20 +35,14 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
 
 
 def in_bands(
-    kernel: Callable[..., None],
-    shape: tuple[int, ...],
-    *arguments: Any,
-    effort: float = 1,
-    least_rows: int = 16,
+    kernel: Callable[..., None], shape: tuple[int, ...], *arguments: Any, effort: float = 1, least_rows: int = 16
 ) -> None:
     """Call `kernel(bands, *arguments)` on each thread. Bands start on multiples of 8 rows.
 
     `effort` is the cost of a pixel, with the DP-GMM's as 1.
     """
     height, width = shape[:2]
-    threads = max(
-        1, min(current_limit.get() or _available(), int(effort * height * width / _PIXELS_PER_THREAD))
-    )
+    threads = max(1, min(current_limit.get() or _available(), int(effort * height * width / _PIXELS_PER_THREAD)))
     per_thread = min(max(height // (threads * least_rows), 1), 8) if threads > 1 else 1
     rows = -(-height // (8 * threads * per_thread)) * 8
     bands = np.array([0, rows, height], np.int64)

@@ -61,10 +61,7 @@ def blocked(typing_context: Any, array: Any, fields: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
         view = context.make_helper(builder, signature.return_type)
         outer = cgutils.unpack_tuple(builder, source.shape)[:-2]
-        view.data, view.shape = (
-            source.data,
-            cgutils.pack_array(builder, [*outer, values[1], cgutils.intp_t(LANES)]),
-        )
+        view.data, view.shape = (source.data, cgutils.pack_array(builder, [*outer, values[1], cgutils.intp_t(LANES)]))
         return view._getvalue()
 
     return View(array.dtype, array.ndim, 1)(array, types.intp), lower
@@ -77,9 +74,7 @@ def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[An
     shape = cgutils.unpack_tuple(builder, view.shape)
     single = isinstance(index_kind, types.Integer)
     parts = (
-        [(values[1], index_kind)]
-        if single
-        else zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True)
+        [(values[1], index_kind)] if single else zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True)
     )
     indices = [context.cast(builder, value, part, types.intp) for value, part in parts]
     last = indices[-1]
@@ -130,9 +125,7 @@ def prefetch(typing_context: Any, view: Any, index: Any) -> Any:
         pointer = builder.bitcast(_locate(context, builder, signature, values)[0], cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(
-            function, [pointer, *map(cgutils.int32_t, (0, 3, 1))]
-        )  # a read, to the first cache, of data
+        builder.call(function, [pointer, *map(cgutils.int32_t, (0, 3, 1))])  # a read, to the first cache, of data
         return context.get_dummy_value()
 
     return types.none(view, index), lower

@@ -34,9 +34,7 @@ def _uri(image: Image.Image, kind: str) -> str:
 
 
 def _chart(figure: plots.Figure) -> str:
-    return _uri(
-        Image.open(BytesIO(figure.png())).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE), "PNG"
-    )
+    return _uri(Image.open(BytesIO(figure.png())).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE), "PNG")
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,7 @@ def _tables(contest: Contest) -> list[Table]:
     return tables
 
 
-def _sequence(
-    results: Results, contest: Contest, name: str, methods: list[str], tile: _Tiles
-) -> dict[str, Any] | None:
+def _sequence(results: Results, contest: Contest, name: str, methods: list[str], tile: _Tiles) -> dict[str, Any] | None:
     keys = plots.units_of(contest, name, methods)
     if not keys:
         return None
@@ -74,9 +70,7 @@ def _sequence(
         {
             "frame": frame,
             "tiles": list(
-                zip(
-                    ("input", "truth", *keys), map(tile, plots.frame_tiles(results, keys, frame)), strict=True
-                )
+                zip(("input", "truth", *keys), map(tile, plots.frame_tiles(results, keys, frame)), strict=True)
             ),
         }
         for frame in results.worst_shared_frames(keys.values(), _SHARED_FRAMES)
@@ -144,20 +138,14 @@ def write_report(folder: Path) -> Path:
     if not results.records:
         raise BgbenchError(f"{folder} holds no finished unit. Give the output folder of a bgbench run.")
     output.claim("report.html", *table_files("report"))
-    videos = [
-        min(c.scores["label"].nunique(), plots.MOST_METHODS) for c in results.contests for _ in c.videos
-    ]
+    videos = [min(c.scores["label"].nunique(), plots.MOST_METHODS) for c in results.contests for _ in c.videos]
     tile = _Tiles(_TILE_BYTES / sum(_SHARED_FRAMES * (methods + 2) + methods for methods in videos))
     with progress_bar("Report") as progress:
         done = iter(range(1, len(videos) + 1))
-        sections = [
-            _section(results, c, tile, lambda: progress(next(done) / len(videos))) for c in results.contests
-        ]
+        sections = [_section(results, c, tile, lambda: progress(next(done) / len(videos))) for c in results.contests]
     write_tables(output, "report", [table for section in sections for table in section["tables"]])
     templates = Environment(
         loader=PackageLoader("bgbench.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    page = templates.get_template("report.html").render(
-        sections=sections, legend=LEGEND, fewest_videos=FEWEST_VIDEOS
-    )
+    page = templates.get_template("report.html").render(sections=sections, legend=LEGEND, fewest_videos=FEWEST_VIDEOS)
     return output.write("report.html", page)

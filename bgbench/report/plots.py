@@ -56,10 +56,7 @@ def leaders(contest: Contest) -> list[str]:
 
 def _styles(labels: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     for index, (label, colour) in enumerate(zip(labels, cycle(_COLOURS))):
-        yield (
-            label,
-            {"color": colour, "linestyle": "-" if index < len(_COLOURS) else "--", "label": _text(label)},
-        )
+        yield (label, {"color": colour, "linestyle": "-" if index < len(_COLOURS) else "--", "label": _text(label)})
 
 
 def units_of(contest: Contest, sequence: str, methods: Sequence[str] | None = None) -> dict[str, str]:
@@ -94,9 +91,7 @@ def accuracy_against_speed(source: Source, dataset: Dataset = None) -> Figure:
     for (label, style), marker in zip(_styles(leaders(contest)), "osD^vP*X<>ph", strict=False):
         if "fps" in rows[label]:
             axes.plot(
-                rows[label]["fps"],
-                rows[label][OVERALL],
-                **style | {"linestyle": "", "marker": marker, "markersize": 8},
+                rows[label]["fps"], rows[label][OVERALL], **style | {"linestyle": "", "marker": marker, "markersize": 8}
             )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "2357" else "")
@@ -113,9 +108,7 @@ def precision_recall(source: Source, dataset: Dataset = None, sequence: str | No
     for label, style in _styles(leaders(contest)):
         rows = contest.scores[contest.scores["label"] == label]
         rows = rows[rows["sequence"] == sequence] if sequence else rows
-        curves = [
-            curve for key in rows.drop_duplicates("sequence")["key"] if len(curve := results.curve(key))
-        ]
+        curves = [curve for key in rows.drop_duplicates("sequence")["key"] if len(curve := results.curve(key))]
         if curves:
             mean = pd.concat(curves).groupby("threshold").mean()
             axes.plot(mean["recall"], mean["precision"], **style | {"label": None, "linewidth": 1.2})
@@ -158,8 +151,7 @@ def picture_grid(
         axes.set_title(_text(heading, 22), fontsize=9)
     if legend:
         patches = [
-            Patch(facecolor=f"#{bytes(rgb).hex()}", edgecolor="grey", label=name)
-            for name, rgb in LEGEND.items()
+            Patch(facecolor=f"#{bytes(rgb).hex()}", edgecolor="grey", label=name) for name, rgb in LEGEND.items()
         ]
         figure.legend(handles=patches, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure
@@ -173,20 +165,14 @@ def frame_tiles(results: Results, keys: Mapping[str, str], frame: int) -> list[n
 
 
 def worst_frames(
-    source: Source,
-    sequence: str,
-    dataset: Dataset = None,
-    methods: Sequence[str] | None = None,
-    count: int = 3,
+    source: Source, sequence: str, dataset: Dataset = None, methods: Sequence[str] | None = None, count: int = 3
 ) -> Figure:
     """For one method, its very worst frames. For several, the worst of the frames that all of them kept."""
     results, contest = _opened(source, dataset)
     keys = units_of(contest, sequence, methods)
     if not keys:
         raise unknown("method", methods, set(contest.scores["label"]))
-    rows = {
-        f"frame {n}": frame_tiles(results, keys, n) for n in results.worst_shared_frames(keys.values(), count)
-    }
+    rows = {f"frame {n}": frame_tiles(results, keys, n) for n in results.worst_shared_frames(keys.values(), count)}
     return picture_grid(rows, ["input", "truth", *keys], legend=True)
 
 
@@ -233,9 +219,7 @@ def response_curves(source: Source, dataset: Dataset = None) -> Figure:
     results, contest = _opened(source, dataset)
     swept = responses(results, contest)
     if not swept:
-        raise BgbenchError(
-            "No parameter was swept here. Run, for instance: bgbench run -m algorithm.sd_mult=0,0.6,1"
-        )
+        raise BgbenchError("No parameter was swept here. Run, for instance: bgbench run -m algorithm.sd_mult=0,0.6,1")
     columns = min(len(swept), 3)
     figure = Figure(max(3.6 * columns, 6), 3 * -(-len(swept) // columns))
     for index, (name, lines) in enumerate(swept.items(), 1):
@@ -244,9 +228,7 @@ def response_curves(source: Source, dataset: Dataset = None) -> Figure:
         )
         numeric = all(line.index.dtype.kind in "if" for line in lines.values())
         for label, style in _styles(list(lines)):
-            line = (
-                lines[label].sort_index() if numeric else lines[label].rename(lambda value: _text(str(value)))
-            )
+            line = lines[label].sort_index() if numeric else lines[label].rename(lambda value: _text(str(value)))
             axes.plot(line.index, line, marker="o", **style)
         if numeric and 0 < 10 * min(line.index.min() for line in lines.values()) < max(
             line.index.max() for line in lines.values()

@@ -5,11 +5,7 @@ import numpy as np
 from bgbench.algorithms.mbgs.silhouettes import COLUMNS, ROWS, Silhouettes
 from bgbench.report.plots import Figure
 
-_MEMBERS, _LEVELS, _GAP = (
-    5,
-    3,
-    1.7,
-)  # members shown under a leaf; levels shown under the root; rows between levels
+_MEMBERS, _LEVELS, _GAP = (5, 3, 1.7)  # members shown under a leaf; levels shown under the root; rows between levels
 
 
 def silhouette_tree(library: Silhouettes) -> Figure:
@@ -34,10 +30,7 @@ def silhouette_tree(library: Silhouettes) -> Figure:
             show(members.mean(axis=0), place(path), level * _GAP)
             if level:
                 axes.plot(
-                    [place(path[:-1]), place(path)],
-                    [(level - 1) * _GAP + 0.97, level * _GAP],
-                    "k",
-                    linewidth=0.7,
+                    [place(path[:-1]), place(path)], [(level - 1) * _GAP + 0.97, level * _GAP], "k", linewidth=0.7
                 )
             for row, member in enumerate(members[: _MEMBERS * (level == depth)]):
                 show(member, place(path), depth * _GAP + 1.2 + row)

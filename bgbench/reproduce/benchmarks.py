@@ -52,9 +52,7 @@ def _source(benchmark: Benchmark, settings: dict[str, Any]) -> tuple[Source, lis
 
 
 def _post_processing(methods: list[Method]) -> str:
-    refined = [
-        method.label for method in methods if method.settings.get("refiner", "threshold") != "threshold"
-    ]
+    refined = [method.label for method in methods if method.settings.get("refiner", "threshold") != "threshold"]
     others = " The other measured rows have none." if len(refined) < len(methods) else ""
     return f"With post-processing: {', '.join(refined)}.{others}"
 
@@ -76,9 +74,7 @@ def _with_tuned_row(outcome: Outcome) -> tuple[Outcome, list[str]]:
     return replace(outcome, keys=outcome.keys | tuned), [] if tuned else [hint]
 
 
-def reproduce_table(
-    name: str, output: OutputFolder, seed: int, settings: dict[str, Any], engine: Any
-) -> Reproduction:
+def reproduce_table(name: str, output: OutputFolder, seed: int, settings: dict[str, Any], engine: Any) -> Reproduction:
     benchmark = BENCHMARKS[name]
     source, hints = _source(benchmark, settings)
     absent = {

@@ -9,15 +9,10 @@ from bgbench.parameters import Seed, checked
 from bgbench.reproduce.benchmarks import BENCHMARKS, reproduce_table
 from bgbench.reproduce.result import Reproduction
 
-_RENDERED = {
-    "figure8": "bgbench.reproduce.figure8:reproduce_figure8",
-    "mbgs": "bgbench.reproduce.mbgs:reproduce_mbgs",
-}
+_RENDERED = {"figure8": "bgbench.reproduce.figure8:reproduce_figure8", "mbgs": "bgbench.reproduce.mbgs:reproduce_mbgs"}
 
 
-def reproduce(
-    what: str, output: OutputFolder, seed: int, dataset: dict[str, Any], engine: Any
-) -> Reproduction:
+def reproduce(what: str, output: OutputFolder, seed: int, dataset: dict[str, Any], engine: Any) -> Reproduction:
     if what in BENCHMARKS:
         return reproduce_table(what, output, seed, dataset, engine)
     if what not in _RENDERED:

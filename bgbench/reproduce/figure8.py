@@ -28,9 +28,7 @@ def mixture_counts(seed: int) -> pd.DataFrame:
         colour = _COLOURS[frame % FRAME_RATE * count // FRAME_RATE]
         model.apply(rng.normal(colour, _NOISE, (*_SIZE, 3)).round().astype(np.uint8))
         counts.append(model.mixture_count().mean())
-    return pd.DataFrame(
-        {"seconds": np.arange(len(modes)) / FRAME_RATE, "true_modes": modes, "mixture_count": counts}
-    )
+    return pd.DataFrame({"seconds": np.arange(len(modes)) / FRAME_RATE, "true_modes": modes, "mixture_count": counts})
 
 
 def lags(curve: pd.DataFrame) -> dict[tuple[int, int], float]:
@@ -48,17 +46,8 @@ def reproduce_figure8(output: OutputFolder, seed: int) -> Reproduction:
     curve = mixture_counts(seed)
     figure = Figure(8, 3.4)
     axes = figure.subplots()
-    axes.plot(
-        curve["seconds"],
-        curve["true_modes"],
-        "--",
-        color="#D55E00",
-        label="true modes",
-        drawstyle="steps-post",
-    )
-    axes.plot(
-        curve["seconds"], curve["mixture_count"], color="#0072B2", label="mixture count, mean over pixels"
-    )
+    axes.plot(curve["seconds"], curve["true_modes"], "--", color="#D55E00", label="true modes", drawstyle="steps-post")
+    axes.plot(curve["seconds"], curve["mixture_count"], color="#0072B2", label="mixture count, mean over pixels")
     axes.set(xlabel="Seconds", ylabel="Components", ylim=(0, 4.5), title="Figure 8(e), on synthetic video")
     axes.legend(frameon=False)
     rows = [Row(f"{before} to {after} modes", {"lag": lag}) for (before, after), lag in lags(curve).items()]

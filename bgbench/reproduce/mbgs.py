@@ -67,9 +67,7 @@ def measure(
     """The scene's row of the table, and one frame's pictures."""
     outputs = {name: create("mbgs", seed=seed, mask=name, **settings) for name in ("silhouette", "evidence")}
     tracker, kde = outputs["silhouette"], create("kde")
-    walkers: dict[Mover, Observations] = {
-        m: Observations() for m in walk.movers if isinstance(m.figure, Walker)
-    }
+    walkers: dict[Mover, Observations] = {m: Observations() for m in walk.movers if isinstance(m.figure, Walker)}
     counts = {name: np.zeros(3) for name in (*outputs, "kde")}
     spared = {"shadow": np.zeros(2), "car": np.zeros(2)}
     tiles = []
@@ -107,8 +105,7 @@ def measure(
             seen.chance.append(good.mean())
 
     right, chance, occluded, ids = (
-        np.concatenate([getattr(s, name) for s in walkers.values()])
-        for name in ("right", "chance", "occluded", "ids")
+        np.concatenate([getattr(s, name) for s in walkers.values()]) for name in ("right", "chance", "occluded", "ids")
     )
     judged = occluded if occluded.any() else ~occluded
     row = {"right": _percent(right[judged].sum(), judged.sum()), "chance": 100 * chance[judged].mean()}
@@ -149,6 +146,4 @@ def reproduce_mbgs(output: OutputFolder, seed: int) -> Reproduction:
     ]
     table = Table("MBGS on rendered scenes", columns, rows, notes, rows_are="scene")
     figure = picture_grid(pictures, ["input", "DP-GMM's soft map", "kde", "mbgs", "mbgs mask=evidence"])
-    return Reproduction(
-        [table], [*write_tables(output, "mbgs", [table]), output.write("mbgs.png", figure.png())]
-    )
+    return Reproduction([table], [*write_tables(output, "mbgs", [table]), output.write("mbgs.png", figure.png())])

@@ -39,9 +39,7 @@ def load_results(output: str | Path = "results", superseded: bool = False) -> pd
 def stored_records(output: str | Path, superseded: bool = False) -> list[Record]:
     store = Store(output)
     if not (store.folder.is_dir() or (store.folder.parent / ".bgbench").is_dir()):
-        raise BgbenchError(
-            f"{store.folder.parent} holds no results. Give the output folder of a bgbench run."
-        )
+        raise BgbenchError(f"{store.folder.parent} holds no results. Give the output folder of a bgbench run.")
     return store.records() + (store.records(superseded=True) if superseded else [])
 
 
@@ -51,9 +49,7 @@ def scores_of(records: Sequence[Record], failed: Iterable[Unit] = ()) -> pd.Data
     labels = _distinct_labels(record.unit for record in records)
     swept = sorted({name for record in records for name in record.unit.changed})
     rows = [
-        [getattr(r.unit, name) for name in _NAMES + _CONTEXT]
-        + [r.facts.get(name) for name in _FACTS]
-        + [r.key]
+        [getattr(r.unit, name) for name in _NAMES + _CONTEXT] + [r.facts.get(name) for name in _FACTS] + [r.key]
         for r in records
     ]
     scores = pd.DataFrame(rows, columns=[*_NAMES, *_CONTEXT, *_FACTS, "key"])
@@ -71,9 +67,7 @@ def scores_of(records: Sequence[Record], failed: Iterable[Unit] = ()) -> pd.Data
         scores[column] = [_setting(record.unit.settings, name) for record in records]
     first = [*_NAMES, *parameters, *Counts._fields[:4], *all_metrics()]
     ordered = scores[first + [name for name in scores if name not in first]]
-    return ordered.sort_values(
-        ["dataset", "variant", "category", "sequence", "label", "seed"], ignore_index=True
-    )
+    return ordered.sort_values(["dataset", "variant", "category", "sequence", "label", "seed"], ignore_index=True)
 
 
 def _setting(settings: Any, dotted: str) -> Any:

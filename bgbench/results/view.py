@@ -38,9 +38,7 @@ class Results:
         if name is None and len(named) == 1:
             return self.contests[0]
         if name is None:
-            raise BgbenchError(
-                f"Say which of these is meant, with dataset=...: {'; '.join(named) or '(no results)'}."
-            )
+            raise BgbenchError(f"Say which of these is meant, with dataset=...: {'; '.join(named) or '(no results)'}.")
         if name not in named:
             raise unknown("dataset", name, named)
         return named[name]
@@ -48,17 +46,13 @@ class Results:
     def tables(self, metric: str | None = None) -> list[Table]:
         return [table for contest in self.contests for table in tables_of(contest, metric)]
 
-    def compare(
-        self, first: str, second: str, dataset: str | None = None, metric: str | None = None
-    ) -> Difference:
+    def compare(self, first: str, second: str, dataset: str | None = None, metric: str | None = None) -> Difference:
         """How far the method labelled `first` scores above `second`, with a bootstrap interval over videos."""
         return paired_difference(self.contest(dataset), first, second, metric)
 
     def _arrays(self, key: str) -> dict[str, np.ndarray]:
         if key not in self.records:
-            raise BgbenchError(
-                f"No stored unit has the key {key}. Take one from the 'key' column of the scores."
-            )
+            raise BgbenchError(f"No stored unit has the key {key}. Take one from the 'key' column of the scores.")
         return self._store.arrays(key)
 
     def frames(self, key: str) -> pd.DataFrame:
@@ -70,15 +64,9 @@ class Results:
     def curve(self, key: str) -> pd.DataFrame:
         """Precision and recall at each threshold, before post-processing. Empty without probabilities."""
         arrays, facts = self._arrays(key), self.records[key].facts
-        threshold, tp, fp = (
-            arrays.get(name, np.zeros(0)) for name in ("threshold", "threshold_tp", "threshold_fp")
-        )
+        threshold, tp, fp = (arrays.get(name, np.zeros(0)) for name in ("threshold", "threshold_tp", "threshold_fp"))
         fn = facts["tp"] + facts["fn"] - tp
-        metrics = {
-            "precision": ratio(tp, tp + fp),
-            "recall": ratio(tp, tp + fn),
-            "f_measure": f_measure(tp, fp, fn),
-        }
+        metrics = {"precision": ratio(tp, tp + fp), "recall": ratio(tp, tp + fn), "f_measure": f_measure(tp, fp, fn)}
         return pd.DataFrame({"threshold": threshold, "tp": tp, "fp": fp, "fn": fn, **metrics})
 
     def packed_masks(self, key: str) -> dict[int, np.ndarray]:

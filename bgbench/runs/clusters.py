@@ -69,17 +69,13 @@ class Dask(_Cluster):
 
         def submit(jobs: list[Job], conditions: Conditions) -> list[Any]:
             # Bound into the function, so that Dask does not search a job's thousands of paths for futures.
-            return [
-                client.submit(partial(run_job, job, conditions), key=f"bgbench-{uuid4().hex}") for job in jobs
-            ]
+            return [client.submit(partial(run_job, job, conditions), key=f"bgbench-{uuid4().hex}") for job in jobs]
 
         with client:
             try:
                 client.wait_for_workers(1, timeout=max(self.timeout, 600))
             except TimeoutError as error:
-                raise BgbenchError(
-                    f"The Dask scheduler at {self.address} has no workers. Start some."
-                ) from error
+                raise BgbenchError(f"The Dask scheduler at {self.address} has no workers. Start some.") from error
             return self.gather(jobs, submit, progress)
 
 

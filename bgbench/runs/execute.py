@@ -31,11 +31,7 @@ def run_job(job: Job, conditions: Conditions) -> list[Failure]:
     failures: list[Failure] = []
     if conditions.import_from and conditions.import_from not in sys.path:
         sys.path.append(conditions.import_from)
-    board = (
-        np.memmap(conditions.board, np.int64, "r+")
-        if conditions.board
-        else np.zeros(conditions.slot + 2, np.int64)
-    )
+    board = np.memmap(conditions.board, np.int64, "r+") if conditions.board else np.zeros(conditions.slot + 2, np.int64)
 
     @contextmanager
     def blame(tasks: list[Task], on_failure: Callable[[], object] = lambda: None) -> Iterator[None]:

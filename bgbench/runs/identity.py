@@ -33,10 +33,7 @@ def origin(method: Method) -> str:
 
 def _has_source(target: Any) -> bool:
     module = getattr(target, "__module__", "__main__")
-    return (
-        module != "__main__"
-        and getattr(sys.modules.get(module), getattr(target, "__name__", ""), None) is target
-    )
+    return module != "__main__" and getattr(sys.modules.get(module), getattr(target, "__name__", ""), None) is target
 
 
 def _bytecode(code: CodeType) -> Iterator[Any]:
@@ -49,11 +46,7 @@ def code_digest(target: Any) -> str:
     """Its source, and its `version` attribute, which can stand for what is not source: weights, a library."""
     if _has_source(target):
         return digest([source_digest(target.__module__), getattr(target, "version", None)])
-    methods = (
-        [target]
-        if inspect.isfunction(target)
-        else [m for _, m in inspect.getmembers(target, inspect.isfunction)]
-    )
+    methods = [target] if inspect.isfunction(target) else [m for _, m in inspect.getmembers(target, inspect.isfunction)]
     return digest([list(_bytecode(method.__code__)) for method in methods])
 
 

@@ -67,9 +67,7 @@ class Failure:
 
     @classmethod
     def of(cls, unit: Unit, error: BaseException) -> "Failure":
-        message = (
-            str(error) if isinstance(error, BgbenchError | OSError) else f"{type(error).__name__}: {error}"
-        )
+        message = str(error) if isinstance(error, BgbenchError | OSError) else f"{type(error).__name__}: {error}"
         return cls(unit, message, "".join(traceback.format_exception(error)))
 
     @classmethod

@@ -11,9 +11,7 @@ from bgbench.algorithms.registry import Method
 from bgbench.errors import BgbenchError
 
 
-def soft_maps(
-    images: Iterable[np.ndarray], method: Method, seed: int, frame_rate: float
-) -> Iterator[np.ndarray]:
+def soft_maps(images: Iterable[np.ndarray], method: Method, seed: int, frame_rate: float) -> Iterator[np.ndarray]:
     """The model's probabilities, cleared of the specks that its refiner rejects."""
     algorithm = method.build(seed, frame_rate)
     if not (method.refiner and algorithm.model.gives_probabilities):
@@ -26,10 +24,6 @@ def soft_maps(
 
 
 def learn_silhouettes(
-    videos: Iterable[Iterable[np.ndarray]],
-    method: Method,
-    learner: Learner,
-    seed: int = 0,
-    frame_rate: float = 30.0,
+    videos: Iterable[Iterable[np.ndarray]], method: Method, learner: Learner, seed: int = 0, frame_rate: float = 30.0
 ) -> Silhouettes:
     return learner.learn((soft_maps(images, method, seed, frame_rate) for images in videos), seed)

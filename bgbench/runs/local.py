@@ -72,9 +72,7 @@ class _Session:
     def run(self, progress: Progress) -> list[Failure]:
         methods = [task.method for job in self.jobs for task in job.tasks if task.method]
         trusted = all(map(identity.is_built_in, methods))
-        small = (
-            trusted and not self.engine.workers and sum(job.work for job in self.jobs) < _WORK_WORTH_A_WORKER
-        )
+        small = trusted and not self.engine.workers and sum(job.work for job in self.jobs) < _WORK_WORTH_A_WORKER
         lanes = 1 if small else min(self.engine.width, len(self.jobs))
         # This process is a lane too, unless a user's class could take other units down with it.
         here = trusted or len(methods) == 1
@@ -103,9 +101,7 @@ class _Session:
         while not self.stopped.wait(0.25):
             progress(min(float(self.board[:-1] @ per_frame), 1.0))
 
-    def _lane(
-        self, runner: Callable[[], Callable[[Job, Conditions], list[Failure]]], *first: tuple[int, Job]
-    ) -> None:
+    def _lane(self, runner: Callable[[], Callable[[Job, Conditions], list[Failure]]], *first: tuple[int, Job]) -> None:
         run, own = runner(), deque(first)
         while not self.stopped.is_set():
             try:
@@ -128,9 +124,7 @@ class _Session:
                     return []
                 if pool is None:
                     limits = dict.fromkeys(_THREAD_VARIABLES, str(self.engine.threads))
-                    pool = loky.ProcessPoolExecutor(
-                        1, initializer=_start_worker, initargs=(os.getpid(),), env=limits
-                    )
+                    pool = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
                     self.pools.append(pool)
                 future = pool.submit(run_job, job, conditions)
             try:
@@ -139,9 +133,7 @@ class _Session:
                 pool = None
                 if len(job.passes) > 1:  # find the culprit by giving each pass a process
                     return [
-                        failure
-                        for tasks in job.passes
-                        for failure in run(replace(job, passes=[tasks]), conditions)
+                        failure for tasks in job.passes for failure in run(replace(job, passes=[tasks]), conditions)
                     ]
                 return [Failure.of_worker(task.unit, error) for task in job.tasks]
 

@@ -105,18 +105,12 @@ def zip_submission(masks: Path) -> list[Path]:
     """A zip beside each `results` folder of masks under `masks`."""
     found = [f for f in folders(masks) if f.name == "results" and next(f.glob("*/*/bin*.png"), None)]
     if not found:
-        raise BgbenchError(
-            f"{masks} holds no results/<category>/<video>/bin*.png. Run with save_masks=true first."
-        )
+        raise BgbenchError(f"{masks} holds no results/<category>/<video>/bin*.png. Run with save_masks=true first.")
     written = []
     for results in found:
         target = results.with_suffix(".zip")
-        if target.exists() and not (
-            zipfile.is_zipfile(target) and zipfile.ZipFile(target).comment == b"bgbench"
-        ):
-            raise BgbenchError(
-                f"{target} was not written by bgbench, so it will not be overwritten. Move it."
-            )
+        if target.exists() and not (zipfile.is_zipfile(target) and zipfile.ZipFile(target).comment == b"bgbench"):
+            raise BgbenchError(f"{target} was not written by bgbench, so it will not be overwritten. Move it.")
         with atomic_write(target) as file, zipfile.ZipFile(file, "w") as archive:
             archive.comment = b"bgbench"
             for path in sorted(results.glob("*/*/bin*.png")):

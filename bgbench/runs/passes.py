@@ -71,9 +71,7 @@ class SharedModel(Pass):
     def __init__(self, job: Job, recorders: list[Recorder]) -> None:
         super().__init__(job, recorders)
         pipelines = [
-            r.task.method.build(r.task.unit.seed or 0, job.sequence.frame_rate)
-            for r in recorders
-            if r.task.method
+            r.task.method.build(r.task.unit.seed or 0, job.sequence.frame_rate) for r in recorders if r.task.method
         ]
         self.model, self.refiners = pipelines[0].model, [pipeline.refiner for pipeline in pipelines]
         self.thresholds = None
@@ -168,6 +166,4 @@ class MaskFiles(Pass):
 
 def pass_for(job: Job, recorders: list[Recorder]) -> Pass:
     method = recorders[0].task.method
-    return (MaskFiles if method is None else SharedModel if method.refiner else WholeAlgorithm)(
-        job, recorders
-    )
+    return (MaskFiles if method is None else SharedModel if method.refiner else WholeAlgorithm)(job, recorders)

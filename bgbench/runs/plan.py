@@ -1,11 +1,10 @@
-"""Expands requests into units, leaves out those that are done, and packs the rest into jobs."""
+"""Expands requests into units, and leaves out those that are done."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bgbench import catalog
 from bgbench.algorithms.registry import Method
 from bgbench.datasets.registry import Source
 from bgbench.datasets.sequence import Sequence
@@ -16,10 +15,9 @@ from bgbench.results.store import Store, Unit
 from bgbench.runs import identity
 from bgbench.runs.job import Failure, Job, Task
 from bgbench.runs.masks import MaskSet, saved_masks_folder
+from bgbench.runs.packing import packed, shared_passes
 from bgbench.sources import digest, files_digest, source_digest
 
-_MODEL_PIXELS_PER_JOB = 4_000_000  # bounds a worker's memory
-_PASSES_PER_JOB = 16  # bounds the work that an interruption loses
 log = logging.getLogger("bgbench")
 
 
@@ -92,20 +90,15 @@ class Plan:
         videos = []
         for name in located or present:
             key = source.name, source.variant, source.root, name, request.frames
-            videos.append(
-                self._videos.get(key)
-                or self._videos.setdefault(key, _open(source, name, present[name], request.frames))
-            )
-        whole = all(
-            video.sequence and len(video.scored) == len(video.sequence.truth.numbers) for video in videos
-        )
+            if key not in self._videos:
+                self._videos[key] = _open(source, name, present[name], request.frames)
+            videos.append(self._videos[key])
+        whole = all(video.sequence and len(video.scored) == len(video.sequence.truth.numbers) for video in videos)
         selection = "" if whole or request.frames is None else str(request.frames)
         if not any(video.scored or video.error for video in videos):
             assert videos[0].sequence
             scored = format_ranges(videos[0].sequence.truth.numbers)[:80]
-            raise BgbenchError(
-                f"frames={selection} holds no scored frame. Those of {videos[0].name} are {scored}."
-            )
+            raise BgbenchError(f"frames={selection} holds no scored frame. Those of {videos[0].name} are {scored}.")
         for video in videos:
             if not (video.scored or video.error):
                 log.warning(f"{video.name} has no scored frame within frames={selection}, and is left out.")
@@ -144,31 +137,21 @@ class Plan:
             input_digest="",
         )
         if isinstance(method, MaskSet):
-            return replace(
-                unit, origin=method.origin, settings={"masks": str(method.root), "pattern": method.pattern}
-            )
+            return replace(unit, origin=method.origin, settings={"masks": str(method.root), "pattern": method.pattern})
         if id(method) not in self._digests:
             self._digests[id(method)] = identity.method_digests(method)
         code, files = self._digests[id(method)]
         named = replace(unit, algorithm=method.name, origin=identity.origin(method))
         return replace(
-            named,
-            settings=method.settings,
-            changed=list(method.changed),
-            code_digest=code,
-            input_digest=files,
+            named, settings=method.settings, changed=list(method.changed), code_digest=code, input_digest=files
         )
 
     def jobs(self, workers: int) -> list[Job]:
         """For the units that the store lacks, longest first."""
-        done = Store(self.output).update(
-            self.units, self._broken, [failure.unit for failure in self.failures]
-        )
+        done = Store(self.output).update(self.units, self._broken, [failure.unit for failure in self.failures])
         jobs = []
         for video in self._videos.values():
-            tasks = [
-                task for key, task in video.tasks.items() if key not in done or self._lacks_masks(task, video)
-            ]
+            tasks = [task for key, task in video.tasks.items() if key not in done or self._lacks_masks(task, video)]
             if not tasks or video.sequence is None:
                 continue
             try:
@@ -176,19 +159,9 @@ class Plan:
             except Exception as error:
                 self.failures += [Failure.of(task.unit, error) for task in tasks]
                 continue
-            job = Job(
-                video.sequence,
-                video.source.protocol,
-                video.scored,
-                _passes(tasks),
-                first.size,
-                self.output,
-                self.save_masks,
-            )
-            most = min(max(_MODEL_PIXELS_PER_JOB // job.pixels, 1), _PASSES_PER_JOB)
-            parts = -(-len(job.passes) // most)
-            jobs += [replace(job, passes=job.passes[part::parts]) for part in range(parts)]
-        return sorted(_balanced(jobs, workers), key=lambda job: -job.work)
+            work = video.sequence, video.source.protocol, video.scored, shared_passes(tasks)
+            jobs.append(Job(*work, first.size, self.output, self.save_masks))
+        return packed(jobs, workers)
 
     def _lacks_masks(self, task: Task, video: _Video) -> bool:
         if not (self.save_masks and task.method and video.sequence):
@@ -203,34 +176,3 @@ def _mask_task(masks: MaskSet, located: dict[str, Path], video: _Video, unit: Un
     files = masks.files(located[video.name], video.scored, video.sequence.footage.numbers)
     unit = replace(unit, input_digest=files_digest(files.files()))
     return Task(unit.key, unit, masks=files)
-
-
-def _passes(tasks: list[Task]) -> list[list[Task]]:
-    passes: dict[object, list[Task]] = {}
-    for task in tasks:
-        method = task.method
-        shared = method and method.refiner and not catalog.load_target(method.model.target).needs_feedback
-        passes.setdefault((repr(method.model), task.unit.seed) if method and shared else task.key, []).append(
-            task
-        )
-    return [
-        tasks[i : i + _PASSES_PER_JOB]
-        for tasks in passes.values()
-        for i in range(0, len(tasks), _PASSES_PER_JOB)
-    ]
-
-
-def _balanced(jobs: list[Job], workers: int) -> Iterator[Job]:
-    """Fill each worker to an equal share, cutting a job where a share ends (McNaughton's rule).
-
-    It costs at most one more decoding for each worker after the first.
-    """
-    share = sum(job.work for job in jobs) / workers
-    room = share
-    for job in sorted(jobs, key=lambda job: -job.work):
-        each, passes = job.work / len(job.passes), job.passes
-        while passes:
-            taken = min(max(round(room / each), 1), len(passes))
-            yield replace(job, passes=passes[:taken])
-            passes, room = passes[taken:], room - taken * each
-            room = room if room > each / 2 else share

@@ -32,9 +32,7 @@ _PICTURE_WIDTH = 480
 def processor() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    return next(
-        (line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.processor()
-    )
+    return next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.processor())
 
 
 @cache
@@ -99,9 +97,7 @@ class Recorder:
         job, store = self.job, Store(self.job.output)
         counts = np.array(self._counts, np.int64).reshape(len(job.scored), len(Counts._fields))
         totals = Counts(*counts.sum(axis=0).tolist())
-        kept = {
-            shot.number: (shot, mask) for shot, mask in self._common + [worst[2:] for worst in self._worst]
-        }
+        kept = {shot.number: (shot, mask) for shot, mask in self._common + [worst[2:] for worst in self._worst]}
         arrays = {
             "frame": np.array(job.scored),
             "counts": counts,
@@ -124,10 +120,7 @@ class Recorder:
             tp = arrays["threshold_tp"]
             curve = f_measure(tp, arrays["threshold_fp"], totals.tp + totals.fn - tp)
             if totals.tp + totals.fn:
-                facts |= {
-                    "best_threshold_f": curve.max(),
-                    "best_threshold": arrays["threshold"][curve.argmax()],
-                }
+                facts |= {"best_threshold_f": curve.max(), "best_threshold": arrays["threshold"][curve.argmax()]}
         self._save_pictures(store, {number: shot for number, (shot, _) in kept.items()})
         if self._masks:
             (self._masks / f".{self.task.key}").touch()
@@ -136,9 +129,7 @@ class Recorder:
     def _save_pictures(self, store: Store, shots: dict[int, Shot]) -> None:
         numbers = store.without_picture(self.task.unit, shots)
         if self.job.reads_masks:
-            frames: Any = (
-                Intake()(image, origin) for _, image, origin in self.job.sequence.footage.read(numbers)
-            )
+            frames: Any = (Intake()(image, origin) for _, image, origin in self.job.sequence.footage.read(numbers))
         else:
             frames = (shots[number].frame for number in numbers)
         for number, frame in zip(numbers, frames, strict=True):

@@ -98,9 +98,7 @@ def run_requests(
     results = Store(output.path)
     failed = {failure.unit.place for failure in failures}
     lost = f"Its result did not arrive in {results.folder}. Every worker must see that folder at that path."
-    failures += [
-        Failure(t.unit, lost) for t in tasks if t.unit.place not in failed and not results.has(t.key)
-    ]
+    failures += [Failure(t.unit, lost) for t in tasks if t.unit.place not in failed and not results.has(t.key)]
     while True:  # until no concurrent run has added a unit that our scores.csv would hide
         listing = set(results.folder.glob("[!.]*.npz"))
         records = results.records()
@@ -110,13 +108,10 @@ def run_requests(
             break
     if failures:
         entries = (
-            f"{f.unit.label} on {f.unit.sequence}, seed {f.unit.seed}: {f.message}\n{f.details}"
-            for f in failures
+            f"{f.unit.label} on {f.unit.sequence}, seed {f.unit.seed}: {f.message}\n{f.details}" for f in failures
         )
         output.write(LOG, "\n".join(entries))
     else:
         (output.path / LOG).unlink(missing_ok=True)
-    protocols = protocols_of(records) | {
-        request.dataset.name: request.dataset.protocol for request in requests
-    }
+    protocols = protocols_of(records) | {request.dataset.name: request.dataset.protocol for request in requests}
     return Outcome(output, records, set(plan.units), len(tasks), failures, protocols, stored)

@@ -72,9 +72,7 @@ class _Tuner:
             for value in values:
                 self.search.method({name: value})
             return kinds.CategoricalDistribution(values)
-        whole = type(self.search.method({}).settings.get(name)) is int and not (
-            values.low % 1 or values.high % 1
-        )
+        whole = type(self.search.method({}).settings.get(name)) is int and not (values.low % 1 or values.high % 1)
         ends = [int(end) if whole else end for end in values[:2]]
         for end in ends:
             self.search.method({name: end})
@@ -94,9 +92,7 @@ class _Tuner:
     def run(self, batch: list[tuple[dict[str, Any], list[str]]]) -> None:
         methods = [self.search.method(trial) for trial, _ in batch]
         self.trials |= {method.label: trial for method, (trial, _) in zip(methods, batch, strict=True)}
-        requests = [
-            self.search.request(method, videos) for method, (_, videos) in zip(methods, batch, strict=True)
-        ]
+        requests = [self.search.request(method, videos) for method, (_, videos) in zip(methods, batch, strict=True)]
         outcome = run_requests(requests, self.output, self.engine)
         if outcome.failures:
             raise BgbenchError(f"{outcome.complaint()}\nDetails are in {self.output.path / LOG}.")
@@ -107,9 +103,7 @@ class _Tuner:
         contest = Contest("", self.search.dataset.protocol, self.scores[self.scores["sequence"].isin(videos)])
         complete = contest.finished().all(axis=1)
         overall = self.sign * contest.overall(contest.by_video(self.search.metric), self.search.metric)
-        return overall[[label for label in labels or self.trials if complete.get(label, False)]].fillna(
-            -math.inf
-        )
+        return overall[[label for label in labels or self.trials if complete.get(label, False)]].fillna(-math.inf)
 
     def propose(self, videos: list[str], count: int, round_number: int) -> list[dict[str, Any]]:
         seed = (self.search.seed + round_number) % 2**32
@@ -117,9 +111,7 @@ class _Tuner:
         study = self.optuna.create_study(direction="maximize", sampler=sampler)
         for label, value in self.merit(videos).items():
             if trial := self.trials[label]:
-                study.add_trial(
-                    self.optuna.trial.create_trial(params=trial, distributions=self.space, value=value)
-                )
+                study.add_trial(self.optuna.trial.create_trial(params=trial, distributions=self.space, value=value))
         return [self.draw(study) for _ in range(count)]
 
 
@@ -142,21 +134,13 @@ def tune(search: Search, output: OutputFolder, engine: Any) -> Table:
     groups = [[video] for video in videos] if search.per_sequence else [videos]
     for done in range(len(first), trials, _BATCH):
         tuner.run(
-            [
-                (trial, group)
-                for group in groups
-                for trial in tuner.propose(group, min(_BATCH, trials - done), done)
-            ]
+            [(trial, group) for group in groups for trial in tuner.propose(group, min(_BATCH, trials - done), done)]
         )
 
     def best(judges: list[str], labels: list[str] | None = None) -> dict[str, Any]:
         return tuner.trials[tuner.merit(judges, labels).idxmax()]
 
-    chosen = {
-        TUNED_PER_SEQUENCE if search.per_sequence else TUNED: {
-            v: best(group) for group in groups for v in group
-        }
-    }
+    chosen = {TUNED_PER_SEQUENCE if search.per_sequence else TUNED: {v: best(group) for group in groups for v in group}}
     if len(videos) > 1:
         chosen[HELD_OUT] = {video: best([v for v in videos if v != video], blind_labels) for video in videos}
     base = search.method({})
@@ -180,10 +164,6 @@ def tune(search: Search, output: OutputFolder, engine: Any) -> Table:
         setting = spelt_out(winners[group[0]]) or "the defaults"
         table.notes.append(f"Best for {group[0] if search.per_sequence else 'all'}: {setting}")
     write_tables(output, "tuned", [table])
-    settings = (
-        {video: dict(trial) for video, trial in winners.items()}
-        if search.per_sequence
-        else winners[videos[0]]
-    )
+    settings = {video: dict(trial) for video, trial in winners.items()} if search.per_sequence else winners[videos[0]]
     output.write("tuned.yaml", yaml.safe_dump(settings, allow_unicode=True))
     return table

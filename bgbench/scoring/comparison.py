@@ -27,9 +27,7 @@ class Difference:
         return "could be chance" if self.interval[0] <= 0 <= self.interval[1] else "holds across videos"
 
     def __str__(self) -> str:
-        interval = (
-            f", 95% interval {self.interval[0]:+.4g} to {self.interval[1]:+.4g}" if self.interval else ""
-        )
+        interval = f", 95% interval {self.interval[0]:+.4g} to {self.interval[1]:+.4g}" if self.interval else ""
         return f"{self.first} minus {self.second}: {self.estimate:+.4g}{interval}; {self.verdict}"
 
 
@@ -44,9 +42,7 @@ def paired_difference(contest: Contest, first: str, second: str, metric: str | N
     if not count:
         return Difference(first, second, 0, np.nan, None)
     by_category = contest.protocol.columns == "category"
-    weights = (
-        1 / gaps.groupby(level="category").transform("size").to_numpy() if by_category else np.ones(count)
-    )
+    weights = 1 / gaps.groupby(level="category").transform("size").to_numpy() if by_category else np.ones(count)
 
     def overall(picks: np.ndarray) -> np.ndarray:
         mean = np.average(gaps.to_numpy()[picks], axis=-1, weights=weights[picks])
@@ -55,11 +51,7 @@ def paired_difference(contest: Contest, first: str, second: str, metric: str | N
     resampled = overall(np.random.default_rng(0).integers(count, size=(_RESAMPLES, count)))
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     return Difference(
-        first,
-        second,
-        count,
-        float(overall(np.arange(count))),
-        (low, high) if count >= FEWEST_VIDEOS else None,
+        first, second, count, float(overall(np.arange(count))), (low, high) if count >= FEWEST_VIDEOS else None
     )
 
 

@@ -48,9 +48,7 @@ def _lines(table: Table) -> list[list[str]]:
 def _markdown_text(text: str) -> str:
     # An underscore inside a word is already plain text.
     return re.sub(
-        r"[\\`*\[\]<>|&~$#]|(?<!\w)_+|_+(?!\w)",
-        lambda m: "".join("\\" + c for c in m[0]),
-        " ".join(text.split()),
+        r"[\\`*\[\]<>|&~$#]|(?<!\w)_+|_+(?!\w)", lambda m: "".join("\\" + c for c in m[0]), " ".join(text.split())
     )
 
 
@@ -59,11 +57,7 @@ def to_markdown(*tables: Table) -> str:
     for table in tables:
         lines = ["| " + " | ".join(map(_markdown_text, line)) + " |" for line in _lines(table)]
         lines.insert(1, "|:--|" + "--:|" * len(table.columns))
-        blocks += [
-            f"**{_markdown_text(table.title)}**",
-            "\n".join(lines),
-            *map(_markdown_text, table.all_notes()),
-        ]
+        blocks += [f"**{_markdown_text(table.title)}**", "\n".join(lines), *map(_markdown_text, table.all_notes())]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -71,18 +65,10 @@ def to_latex(*tables: Table) -> str:
     """For the booktabs package."""
     lines = []
     for table in tables:
-        heading, *body = (
-            " & ".join(cell.translate(_LATEX) for cell in line) + r" \\" for line in _lines(table)
-        )
+        heading, *body = (" & ".join(cell.translate(_LATEX) for cell in line) + r" \\" for line in _lines(table))
         caption = " ".join([f"{table.title}.", *table.all_notes()]).translate(_LATEX)
         lines += [r"\begin{table*}", r"\centering\scriptsize\setlength{\tabcolsep}{3pt}"]
-        lines += [
-            rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
-            r"\toprule",
-            heading,
-            r"\midrule",
-            *body,
-        ]
+        lines += [rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\toprule", heading, r"\midrule", *body]
         lines += [r"\bottomrule", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table*}", ""]
     return "\n".join(lines)
 

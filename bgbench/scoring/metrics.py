@@ -40,9 +40,7 @@ def mean_similarity(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> float:
 @dataclass(frozen=True)
 class Metric:
     title: str
-    of_counts: (
-        Callable[..., Any] | None
-    )  # of (tp, fp, fn, tn); None if it needs more, and comes with the unit
+    of_counts: Callable[..., Any] | None  # of (tp, fp, fn, tn); None if it needs more, and comes with the unit
     lower_is_better: bool = False
 
 
@@ -66,13 +64,9 @@ CDNET_SEVEN = tuple(_BUILT_IN)[:7]
 
 @cache
 def all_metrics() -> dict[str, Metric]:
-    added = {
-        name: catalog.load_target(entry["_target_"]) for name, entry in catalog.plug_ins("metric").items()
-    }
+    added = {name: catalog.load_target(entry["_target_"]) for name, entry in catalog.plug_ins("metric").items()}
     return _BUILT_IN | {
-        name: Metric(
-            name, np.vectorize(function, otypes=[float]), getattr(function, "lower_is_better", False)
-        )
+        name: Metric(name, np.vectorize(function, otypes=[float]), getattr(function, "lower_is_better", False))
         for name, function in added.items()
         if name not in _BUILT_IN
     }

@@ -12,9 +12,7 @@ _UNRANKED = "DP-GMM, con com"  # as in Table 2
 
 def published_table(name: str) -> Table:
     scores = published_scores(name)
-    keys = list(
-        dict.fromkeys(key for values in sorted(scores.values(), key=len, reverse=True) for key in values)
-    )
+    keys = list(dict.fromkeys(key for values in sorted(scores.values(), key=len, reverse=True) for key in values))
     columns = [Column(key, key, 3 if name == "sabs" else 4, False) for key in keys]
     rows = [Row(method, values, "published", method != _UNRANKED) for method, values in scores.items()]
     return in_order(Table(f"Published: {SOURCES[name]}", columns, rows, ["Ranks are among the rows shown."]))

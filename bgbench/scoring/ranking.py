@@ -32,16 +32,12 @@ def cdnet_ranking(scores: pd.DataFrame) -> pd.DataFrame:
     categories = {name: by_category(by_video(scores, name)) for name in (*CDNET_SEVEN, "shadow_fpr", "mcc")}
 
     def mean_rank(metrics: pd.DataFrame) -> pd.Series:
-        ranks = [
-            metrics[m].rank(method="min", ascending=metric_named(m).lower_is_better) for m in CDNET_SEVEN
-        ]
+        ranks = [metrics[m].rank(method="min", ascending=metric_named(m).lower_is_better) for m in CDNET_SEVEN]
         return pd.concat(ranks, axis=1).mean(axis=1)
 
     overall = pd.DataFrame({name: table.mean(axis=1) for name, table in categories.items()})
     positions = [
-        mean_rank(pd.DataFrame({name: table[category] for name, table in categories.items()})).rank(
-            method="min"
-        )
+        mean_rank(pd.DataFrame({name: table[category] for name, table in categories.items()})).rank(method="min")
         for category in categories["recall"]
     ]
     overall["rank"] = mean_rank(overall)

@@ -38,9 +38,7 @@ class Table:
     rows_are: str = "method"
 
     def ranks(self, column: Column) -> list[int | None]:
-        scores = pd.Series(
-            [row.values.get(column.key) if row.ranked else None for row in self.rows], dtype=float
-        )
+        scores = pd.Series([row.values.get(column.key) if row.ranked else None for row in self.rows], dtype=float)
         if column.lower_is_better is None or scores.count() < 2:
             return [None] * len(self.rows)
         ranks = dense_ranks(scores, column.decimals, column.lower_is_better)
@@ -52,10 +50,7 @@ class Table:
     def cells(self) -> list[list[str]]:
         """Row by row, as the paper prints them: `.853 (1)`."""
         columns = [
-            [
-                _cell(row.values.get(c.key), c.decimals, rank)
-                for row, rank in zip(self.rows, self.ranks(c), strict=True)
-            ]
+            [_cell(row.values.get(c.key), c.decimals, rank) for row, rank in zip(self.rows, self.ranks(c), strict=True)]
             for c in self.columns
         ]
         return [[column[i] for column in columns] for i in range(len(self.rows))]
@@ -73,16 +68,10 @@ class Table:
 
     def all_notes(self) -> list[str]:
         undefined = any(math.isnan(value) for row in self.rows for value in row.values.values())
-        gaps = any(
-            c.key not in row.values
-            for row in self.rows
-            for c in self.columns
-            if c.lower_is_better is not None
-        )
+        gaps = any(c.key not in row.values for row in self.rows for c in self.columns if c.lower_is_better is not None)
         return [
             *self.notes,
-            *[f"{UNDEFINED}: undefined, as where the truth has no foreground. Means leave it out."]
-            * undefined,
+            *[f"{UNDEFINED}: undefined, as where the truth has no foreground. Means leave it out."] * undefined,
             *[f"{GAP}: no result on some of these videos. A row with a gap has no overall score."] * gaps,
         ]
 

@@ -42,11 +42,7 @@ class Contest:
     def finished(self) -> pd.DataFrame:
         """Methods by videos: whether there is a result for every seed that the method was given."""
         done = self.scores[self.scores["tp"].notna()]
-        seeds = (
-            done.groupby(["label", "category", "sequence"]).size().unstack([1, 2])
-            if len(done)
-            else pd.DataFrame()
-        )
+        seeds = done.groupby(["label", "category", "sequence"]).size().unstack([1, 2]) if len(done) else pd.DataFrame()
         given = self.scores.groupby("label", sort=False)["seed"].nunique(dropna=False)
         return seeds.reindex(index=given.index, columns=self._columns()).ge(given, axis=0)
 
@@ -71,9 +67,7 @@ def contests(scores: pd.DataFrame, protocols: dict[str, Protocol]) -> Iterator[C
         groups: list[tuple[list[str], dict[tuple[str, str], str]]] = []
         for selection, part in rows.groupby("selection"):
             done = part[part["tp"].notna()]
-            frames = dict(
-                zip(zip(done["category"], done["sequence"], strict=True), done["frames"], strict=True)
-            )
+            frames = dict(zip(zip(done["category"], done["sequence"], strict=True), done["frames"], strict=True))
             for selections, known in groups:
                 shared = known.keys() & frames.keys()
                 if selections[0] and shared and all(known[video] == frames[video] for video in shared):
@@ -106,14 +100,10 @@ def rank_table(contest: Contest, metric: str | None = None, per_video: bool = Fa
     else:
         keys = names if len(set(names)) == len(names) else ["/".join(video) for video in contest.videos]
         values, done = videos.set_axis(keys, axis=1), finished.set_axis(keys, axis=1)
-        columns = [
-            Column(key, protocol.abbreviations.get(key, key), decimals, kind.lower_is_better) for key in keys
-        ]
+        columns = [Column(key, protocol.abbreviations.get(key, key), decimals, kind.lower_is_better) for key in keys]
 
     overall = contest.overall(videos, metric)
-    speed = (
-        contest.scores.groupby("label")["fps"].mean().dropna() if contest.scores["fps"].notna().any() else {}
-    )
+    speed = contest.scores.groupby("label")["fps"].mean().dropna() if contest.scores["fps"].notna().any() else {}
     cells, complete = values.to_dict("index"), done.to_dict("index")
     rows = []
     for label, has in complete.items():
@@ -123,9 +113,7 @@ def rank_table(contest: Contest, metric: str | None = None, per_video: bool = Fa
             row.values |= {"fps": speed[label]} if label in speed else {}
         rows.append(row)
     whole = " of " not in contest.coverage
-    columns.append(
-        Column(OVERALL, "total" if contest.sums(metric) else "mean", decimals, kind.lower_is_better, whole)
-    )
+    columns.append(Column(OVERALL, "total" if contest.sums(metric) else "mean", decimals, kind.lower_is_better, whole))
     columns += [Column("fps", "fps", 0)] if len(speed) else []
     notes = [protocol.note] if protocol.note else []
     if (seeds := contest.scores["seed"].nunique()) > 1:

@@ -23,9 +23,7 @@ def _add(evidence: np.ndarray, truth: np.ndarray, histogram: np.ndarray) -> None
         for x in range(0, width, LANES):
             value = wide(evidence)[y, x]
             if any_lane(value < _HIGHEST):
-                wide(steps)[0] = to_int32(
-                    min(max((value - _LOWEST) * f32(_PER_NAT) + f32(1), f32(0)), f32(_STEPS))
-                )
+                wide(steps)[0] = to_int32(min(max((value - _LOWEST) * f32(_PER_NAT) + f32(1), f32(0)), f32(_STEPS)))
                 for lane in range(min(LANES, width - x)):
                     label = truth[y, x + lane]
                     kind = 2 - 2 * (label == labels.FOREGROUND) - (label <= labels.SHADOW)

@@ -35,10 +35,7 @@ class Staged:
         from numba import cuda
 
         self.stream = stream
-        self.host, self.device = (
-            cuda.pinned_array(shape, dtype),
-            cuda.device_array(shape, dtype, stream=stream),
-        )
+        self.host, self.device = (cuda.pinned_array(shape, dtype), cuda.device_array(shape, dtype, stream=stream))
 
     def up(self, array: np.ndarray) -> Any:
         self.stream.synchronize()  # the last copy may still be reading the pinned array

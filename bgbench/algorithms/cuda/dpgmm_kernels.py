@@ -19,9 +19,7 @@ SURVEY_THREADS = 256
 @inline
 def colour_near(frame: Any, y: int, x: int, space: ColourSpace) -> Colour:
     """The border repeats."""
-    return transform(
-        read_rgb(frame, min(max(y, 0), frame.shape[0] - 1), min(max(x, 0), frame.shape[1] - 1)), space
-    )
+    return transform(read_rgb(frame, min(max(y, 0), frame.shape[0] - 1), min(max(x, 0), frame.shape[1] - 1)), space)
 
 
 @inline
@@ -31,14 +29,7 @@ def _place(live: Any, y: int, x: int) -> Place:
 
 @cuda.jit
 def survey_frame(
-    frame: Any,
-    width: int,
-    mixture: Any,
-    live: Any,
-    blocks: Any,
-    space: ColourSpace,
-    lighting: bool,
-    scene: Any,
+    frame: Any, width: int, mixture: Any, live: Any, blocks: Any, space: ColourSpace, lighting: bool, scene: Any
 ) -> None:
     """One block of threads. Sums are taken in a fixed order, so that a seed gives one result."""
     partial = cuda.shared.array((TOTALS, SURVEY_THREADS), np.float32)
@@ -93,9 +84,7 @@ def observe(
         weight, height, stretch = pixel.component_terms(mixture, slot, at, colour, scene)
         shares[slot, 0] = height * exp2(pixel.log2_falloff(weight, stretch))
     stream = random_stream(key, at.block * LANES + at.lane)
-    verdict = pixel.judge(
-        mixture, at, pixel.new_component_share(colour, scene, rules), shares, 0, stream, rules
-    )
+    verdict = pixel.judge(mixture, at, pixel.new_component_share(colour, scene, rules), shares, 0, stream, rules)
     evidence[y, x] = pixel.log_odds(verdict.odds)
     if learn:
         north, east = colour_near(frame, y - 1, x, space), colour_near(frame, y, x + 1, space)
@@ -123,9 +112,7 @@ def read_strongest(mixture: Any, live: Any, means: Any) -> None:
 def adopt_frame(frame: Any, chosen: Any, space: ColourSpace, mixture: Any, live: Any) -> None:
     x, y = cuda.grid(2)
     if y < live.shape[0] and x < live.shape[1] and chosen[y, x]:
-        live[y, x] = pixel.adopt(
-            mixture, _place(live, y, x), len(mixture), True, colour_near(frame, y, x, space)
-        )
+        live[y, x] = pixel.adopt(mixture, _place(live, y, x), len(mixture), True, colour_near(frame, y, x, space))
 
 
 @cuda.jit

@@ -68,9 +68,7 @@ class DeviceMixture:
         flags = self.flags.up(held) if len(held) else self.flags.device
         frame, model = self._uploaded(frame), (self.values, self.live)
         launch = 1, kernels.SURVEY_THREADS, self.stream
-        kernels.survey_frame[launch](
-            frame, self.size[1], *model, self.sample, self.space, lighting, self.scene
-        )
+        kernels.survey_frame[launch](frame, self.size[1], *model, self.sample, self.space, lighting, self.scene)
         kernels.observe[self.grid](
             frame, *model, self.scene, self.space, rules, key, learn, flags, self.evidence.device
         )
@@ -86,9 +84,7 @@ class DeviceMixture:
         return self._fetched(means)
 
     def adopt(self, frame: np.ndarray, chosen: np.ndarray) -> None:
-        kernels.adopt_frame[self.grid](
-            self._uploaded(frame), self.flags.up(chosen), self.space, self.values, self.live
-        )
+        kernels.adopt_frame[self.grid](self._uploaded(frame), self.flags.up(chosen), self.space, self.values, self.live)
 
     def used(self) -> np.ndarray:
         return self._fetched(self.values[: max(int(self._fetched(self.live).max()), 1)])

@@ -42,9 +42,7 @@ def _edge(
     """The cost towards the neighbour at (y, x), and whether that is in a closed tile."""
     if not (0 <= y < frame.shape[0] and 0 <= x < frame.shape[1]):
         return np.int16(-1), False
-    return node.edge_cost(colour, colour_near(frame, y, x, space), terms), tiles[
-        y // TILE_ROWS, x // TILE_COLUMNS
-    ] == 0
+    return node.edge_cost(colour, colour_near(frame, y, x, space), terms), tiles[y // TILE_ROWS, x // TILE_COLUMNS] == 0
 
 
 @inline
@@ -53,9 +51,7 @@ def _store(planes: Any, y: int, x: int, values: Four) -> None:
 
 
 @cuda.jit
-def build_costs(
-    frame: Any, evidence: Any, tiles: Any, space: ColourSpace, terms: Potentials, costs: Any
-) -> None:
+def build_costs(frame: Any, evidence: Any, tiles: Any, space: ColourSpace, terms: Potentials, costs: Any) -> None:
     x, y = cuda.grid(2)
     if y >= frame.shape[0] or x >= frame.shape[1]:
         return
@@ -85,10 +81,7 @@ def coarsen(children: Any, width: int, coarse: Any) -> None:
     if y < len(coarse) and x < width:
         edges, coarse[y, DATA, x] = node.coarse_costs(children, y, x)
         _store(
-            coarse,
-            y,
-            x,
-            (edges[LEFT], edges[RIGHT] * (x < width - 1), edges[UP], edges[DOWN] * (y < len(coarse) - 1)),
+            coarse, y, x, (edges[LEFT], edges[RIGHT] * (x < width - 1), edges[UP], edges[DOWN] * (y < len(coarse) - 1))
         )
 
 
@@ -98,9 +91,7 @@ def _inbox(box: Any, i: int, j: int, horizontal: int) -> Four:
 
 
 @cuda.jit
-def propagate(
-    costs: Any, width: int, sweeps: int, coarse: Any, finest: bool, settled: Any, mask: Any
-) -> None:
+def propagate(costs: Any, width: int, sweeps: int, coarse: Any, finest: bool, settled: Any, mask: Any) -> None:
     box = cuda.shared.array((_ROWS, 6, _COLUMNS), np.int16)
     top, left = cuda.blockIdx.y * CORE - _ABOVE, cuda.blockIdx.x * CORE - _BESIDE
     thread, threads, height = cuda.threadIdx.x, cuda.blockDim.x, len(costs)
@@ -141,18 +132,14 @@ class DeviceField:
             raise BgbenchError(f"On a GPU, sweeps may be at most {MOST_SWEEPS}, not {field.sweeps}.")
         self.field, self.tiles = field, cuda.to_device(field.tiles)
         self.costs = [cuda.to_device(np.zeros_like(level)) for level in field.costs]
-        self.children = [
-            level.reshape(len(level), node.FIELDS, level.shape[2] // 2, 2) for level in self.costs
-        ]
+        self.children = [level.reshape(len(level), node.FIELDS, level.shape[2] // 2, 2) for level in self.costs]
         self.inherited = [cuda.to_device(np.zeros_like(level)) for level in field.inherited]
 
     def solve(self, evidence: DeviceEvidence) -> np.ndarray:
         field, stream, values = self.field, evidence.mask.stream, evidence.values.device
         sizes, costs = field.sizes, self.costs
         open_tiles[grid_for(self.tiles.shape, stream)](values, sizes[0][1], field.terms, self.tiles)
-        build_costs[grid_for(sizes[0], stream)](
-            evidence.frame, values, self.tiles, field.space, field.terms, costs[0]
-        )
+        build_costs[grid_for(sizes[0], stream)](evidence.frame, values, self.tiles, field.space, field.terms, costs[0])
         for level in range(1, len(costs)):
             coarsen[grid_for(sizes[level], stream)](self.children[level - 1], sizes[level][1], costs[level])
         for level, (height, width) in reversed(list(enumerate(sizes))):

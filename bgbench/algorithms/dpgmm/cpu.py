@@ -16,14 +16,7 @@ from bgbench.kernels.views import blocked, prefetch, scratch, triples, wide
 # Work goes one step at a time along a stretch of blocks. In such short loops the processor overlaps one
 # block with the next, and the notes that pass between the steps stay in its first cache.
 _STRETCH = 24
-_ODDS, _HOME, _WEIGHT, _NEW_SHARE, _SHAKE, _NOTES = (
-    0,
-    1,
-    5,
-    6,
-    7,
-    10,
-)  # a block's notes begin with its verdict
+_ODDS, _HOME, _WEIGHT, _NEW_SHARE, _SHAKE, _NOTES = (0, 1, 5, 6, 7, 10)  # a block's notes begin with its verdict
 
 
 class Work(NamedTuple):
@@ -95,9 +88,7 @@ def _find_shares(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
     shares, weights, powers = wide(work.shares), wide(work.weights), wide(work.powers)
     count = 0
     for i in range(part.blocks):
-        blocked(work.notes, _NOTES)[i, _NEW_SHARE, 0] = pixel.new_component_share(
-            _colour(work, part, i), scene, rules
-        )
+        blocked(work.notes, _NOTES)[i, _NEW_SHARE, 0] = pixel.new_component_share(_colour(work, part, i), scene, rules)
     for i in range(part.blocks):
         for slot in range(work.live[part.block + i]):
             work.cells[count, 0], work.cells[count, 1] = i, slot
@@ -105,11 +96,7 @@ def _find_shares(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
     for cell in range(count):
         i, slot = work.cells[cell, 0], work.cells[cell, 1]
         terms = pixel.component_terms(
-            blocked(work.mixture, pixel.FIELDS),
-            slot,
-            Place(part.block + i, 0, 0),
-            _colour(work, part, i),
-            scene,
+            blocked(work.mixture, pixel.FIELDS), slot, Place(part.block + i, 0, 0), _colour(work, part, i), scene
         )
         weights[cell, 0], shares[cell, 0], powers[cell, 0] = terms
     for cell in range(count):
@@ -119,21 +106,13 @@ def _find_shares(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
 
 
 @inline
-def _judge(
-    work: Work, part: Stretch, key: np.uint32, rules: Rules, held: np.ndarray, evidence: np.ndarray
-) -> None:
+def _judge(work: Work, part: Stretch, key: np.uint32, rules: Rules, held: np.ndarray, evidence: np.ndarray) -> None:
     notes, first = blocked(work.notes, _NOTES), 0
     for i in range(part.blocks):
         at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
         stream = random_stream(key, counting_from(at.block * LANES))
         verdict = pixel.judge(
-            blocked(work.mixture, pixel.FIELDS),
-            at,
-            notes[i, _NEW_SHARE, 0],
-            wide(work.shares),
-            first,
-            stream,
-            rules,
+            blocked(work.mixture, pixel.FIELDS), at, notes[i, _NEW_SHARE, 0], wide(work.shares), first, stream, rules
         )
         first += at.live
         _fetch_ahead(work, part, i, 0, (0, 3))
@@ -165,15 +144,11 @@ def _learn(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
         notes[i, _SHAKE + 2, 0] += noise
     for i in range(part.blocks):
         at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
-        sample = Sample(
-            _colour(work, part, i), (notes[i, _SHAKE, 0], notes[i, _SHAKE + 1, 0], notes[i, _SHAKE + 2, 0])
-        )
+        sample = Sample(_colour(work, part, i), (notes[i, _SHAKE, 0], notes[i, _SHAKE + 1, 0], notes[i, _SHAKE + 2, 0]))
         weight = notes[i, _WEIGHT, 0]
         for slot in range(1, work.live[min(at.block + part.blocks, len(work.live) - 1)]):
             _fetch_ahead(work, part, i, slot, (0, pixel.FIELDS))
-        if at.live == 1 and not any_lane(
-            notes[i, _HOME, 0] != f32(0)
-        ):  # most blocks: one component takes all
+        if at.live == 1 and not any_lane(notes[i, _HOME, 0] != f32(0)):  # most blocks: one component takes all
             fade = pixel.capping(model[0, at.block, pixel.WEIGHT, 0] + weight, rules)
             pixel.update_slot(model, 0, at, sample, weight, fade, scene, True)
         else:
@@ -226,8 +201,5 @@ def adopt_frame(
         y, x = divmod(block * LANES, frame.shape[1])
         wanted = wide(chosen)[y, x] != 0
         if any_lane(wanted):
-            at, colour = (
-                Place(block, 0, np.int64(live[block])),
-                transform(read_rgb(triples(frame), y, x), space),
-            )
+            at, colour = (Place(block, 0, np.int64(live[block])), transform(read_rgb(triples(frame), y, x), space))
             live[block] = pixel.adopt(blocked(mixture, pixel.FIELDS), at, len(mixture), wanted, colour)

@@ -30,24 +30,12 @@ class Mixture:
         self.scene = np.zeros(survey.SCENE_FIELDS, np.float32)
         self.sample = survey.sampled_blocks(height, width)
 
-    def observe(
-        self, frame: np.ndarray, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray
-    ) -> Any:
+    def observe(self, frame: np.ndarray, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray) -> Any:
         """`held` marks the pixels whose update is weakened; it may have no rows."""
         frame, model = pad_to_lanes(frame), (self.values, self.live)
         cpu.survey_frame(frame, self.size[1], *model, self.sample, self.space, lighting, self.scene)
         in_bands(
-            cpu.observe_rows,
-            self.size,
-            frame,
-            *model,
-            self.scene,
-            self.space,
-            rules,
-            key,
-            learn,
-            held,
-            self.evidence,
+            cpu.observe_rows, self.size, frame, *model, self.scene, self.space, rules, key, learn, held, self.evidence
         )
         return self.evidence
 

@@ -128,9 +128,7 @@ def _lit_mean(mixture: Value, slot: int, at: Place, gain: Value) -> Colour:
 
 
 @inline
-def component_terms(
-    mixture: Value, slot: int, at: Place, x: Colour, scene: Scene
-) -> tuple[Value, Value, Value]:
+def component_terms(mixture: Value, slot: int, at: Place, x: Colour, scene: Scene) -> tuple[Value, Value, Value]:
     """(weight, height, stretch). The slot's term of Eq. 11 is height · exp2(log2_falloff(weight, stretch))."""
     weight = mixture[slot, at.block, WEIGHT, at.lane]
     mean, scatter = _lit_mean(mixture, slot, at, scene.gain), read_three(mixture, slot, at, SCATTER)
@@ -249,9 +247,7 @@ def learn(
     live = 0
     for slot in range(slots):
         chosen = home == f32(slot)
-        if update_slot(
-            mixture, slot, at, sample, where(chosen, weight, f32(0)), fade, scene, any_lane(chosen)
-        ):
+        if update_slot(mixture, slot, at, sample, where(chosen, weight, f32(0)), fade, scene, any_lane(chosen)):
             live = slot + 1
     return live
 

@@ -90,6 +90,4 @@ def contributions(x: Colour, chroma: Value) -> tuple[Value, ...]:
 
 @inline
 def read_scene(scene: np.ndarray) -> Scene:
-    return Scene(
-        (scene[0], scene[1], scene[2]), (scene[3], scene[4], scene[5]), scene[GAIN], scene[GREY] > f32(0)
-    )
+    return Scene((scene[0], scene[1], scene[2]), (scene[3], scene[4], scene[5]), scene[GAIN], scene[GREY] > f32(0))

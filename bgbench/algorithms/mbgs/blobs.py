@@ -51,8 +51,4 @@ def outline_contrast(frame: np.ndarray, mask: np.ndarray, gap: int) -> float:
     """
     change = np.abs(frame[:, gap:].astype(np.int16) - frame[:, :-gap]).sum(axis=2)
     across, outside = mask[:, gap:] != mask[:, :-gap], ~(mask[:, gap:] | mask[:, :-gap])
-    return (
-        float(change[across].mean() / (change[outside].mean() + 3))
-        if across.any() and outside.any()
-        else np.inf
-    )
+    return float(change[across].mean() / (change[outside].mean() + 3)) if across.any() and outside.any() else np.inf

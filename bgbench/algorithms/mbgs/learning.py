@@ -56,11 +56,7 @@ def walks_in(maps: Iterable[np.ndarray], min_height: int, most: int) -> Iterator
     walks: list[_Walk] = []
 
     def finished(ended: list[_Walk]) -> Iterator[np.ndarray]:
-        return (
-            np.array(w.patches)
-            for w in ended
-            if len(w.patches) >= _SHORTEST_WALK and w.travel >= _LEAST_TRAVEL
-        )
+        return (np.array(w.patches) for w in ended if len(w.patches) >= _SHORTEST_WALK and w.travel >= _LEAST_TRAVEL)
 
     for soft in maps:
         blobs = [
@@ -82,9 +78,7 @@ def walks_in(maps: Iterable[np.ndarray], min_height: int, most: int) -> Iterator
             if under and len(walk.patches) < most:
                 blobs.remove(under[0])
                 walk.pose = _framed(soft, under[0])
-                walk.travel = max(
-                    walk.travel, float(np.abs(np.subtract(walk.pose, walk.first)).max()) / height
-                )
+                walk.travel = max(walk.travel, float(np.abs(np.subtract(walk.pose, walk.first)).max()) / height)
                 going.append(walk)
             else:
                 ended.append(walk)
@@ -135,9 +129,7 @@ class Learner:
     def learn(self, videos: Iterable[Iterable[np.ndarray]], seed: int) -> Silhouettes:
         """From the soft maps of one or more videos. Reading stops at `most_exemplars`."""
         walks: list[np.ndarray] = []
-        for walk in (
-            walk for maps in videos for walk in walks_in(maps, self.min_height, self.most_exemplars)
-        ):
+        for walk in (walk for maps in videos for walk in walks_in(maps, self.min_height, self.most_exemplars)):
             walks += [walk, walk[:, :, ::-1]] if self.mirror else [walk]
             if sum(map(len, walks)) >= self.most_exemplars:
                 break

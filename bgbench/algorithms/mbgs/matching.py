@@ -75,10 +75,7 @@ def resample(image: np.ndarray, width: int, left: float, top: float, step: float
         y = top + i * step
         row = math.floor(y)
         upper, lower = image[min(max(row, 0), len(image) - 1)], image[min(max(row + 1, 0), len(image) - 1)]
-        above, below = (
-            f32((row + 1 - y) * (0 <= row < len(image))),
-            f32((y - row) * (0 <= row + 1 < len(image))),
-        )
+        above, below = (f32((row + 1 - y) * (0 <= row < len(image))), f32((y - row) * (0 <= row + 1 < len(image))))
         for j in range(count):
             first = above * upper[columns[j, 0]] + below * lower[columns[j, 0]]
             second = above * upper[columns[j, 1]] + below * lower[columns[j, 1]]
@@ -127,19 +124,14 @@ def _correlate(
                 square += value * value
         for y in range(ROWS if len(shared) else 0):
             for x in range(0, COLUMNS, LANES):
-                borrowed += (
-                    _SHARED_WORTH * wide(shared)[size, down + y, across + x] * wide(templates)[shape, y, x]
-                )
+                borrowed += _SHARED_WORTH * wide(shared)[size, down + y, across + x] * wide(templates)[shape, y, x]
         wide(sums)[0, 0], wide(sums)[1, 0] = product + borrowed, square + borrowed
         match = window = 0.0
         for lane in range(LANES):
             match, window = match + sums[0, lane], window + sums[1, lane]
 
         top, bottom = min(max(visible[size, 0] - down, 0), ROWS), min(max(visible[size, 1] - down, 0), ROWS)
-        left, right = (
-            min(max(visible[size, 2] - across, 0), COLUMNS),
-            min(max(visible[size, 3] - across, 0), COLUMNS),
-        )
+        left, right = (min(max(visible[size, 2] - across, 0), COLUMNS), min(max(visible[size, 3] - across, 0), COLUMNS))
         total = energy[shape]
         seen = total[bottom, right] - total[top, right] - total[bottom, left] + total[top, left]
         # Out of the frame a figure is neither confirmed nor refuted, but a third of it must be in.
@@ -154,9 +146,7 @@ class Neighbourhood:
         self, soft: np.ndarray, others: np.ndarray | None, width: int, centre: Pose, sizes: int = SIZES
     ) -> None:
         self.centre, self.sizes = centre, sizes
-        poses = [
-            centre._replace(height=centre.height * math.exp(k * SIZE_STEP)) for k in range(-sizes, sizes + 1)
-        ]
+        poses = [centre._replace(height=centre.height * math.exp(k * SIZE_STEP)) for k in range(-sizes, sizes + 1)]
         self.steps = np.array([pose.step for pose in poses])
         self.own = np.empty((len(poses), ROWS + 2 * REACH, COLUMNS + 2 * REACH), np.float32)
         self.shared = np.empty((0 if others is None else len(poses), *self.own.shape[1:]), np.float32)
@@ -167,12 +157,8 @@ class Neighbourhood:
         if others is not None:
             self.shared *= self.own
             self.own -= self.shared
-        edges = np.array(
-            [-0.5 - centre.y, len(soft) - 0.5 - centre.y, -0.5 - centre.x, width - 0.5 - centre.x]
-        )
-        self.visible = np.rint(edges / self.steps[:, None] + np.repeat(self.own.shape[1:], 2) / 2).astype(
-            np.int64
-        )
+        edges = np.array([-0.5 - centre.y, len(soft) - 0.5 - centre.y, -0.5 - centre.x, width - 0.5 - centre.x])
+        self.visible = np.rint(edges / self.steps[:, None] + np.repeat(self.own.shape[1:], 2) / 2).astype(np.int64)
 
     def overlook_hidden_legs(self) -> bool:
         """If the lower part of the figure shows no foreground at all, treat it as out of the frame."""
@@ -197,14 +183,10 @@ class Neighbourhood:
     def cells(self, shapes: np.ndarray, x: np.ndarray, y: np.ndarray, log_height: np.ndarray) -> np.ndarray:
         """The nearest (silhouette, size, row, column) on the grid to each hypothesis."""
         size = (
-            np.rint((log_height - math.log(self.centre.height)) / SIZE_STEP)
-            .clip(-self.sizes, self.sizes)
-            .astype(int)
+            np.rint((log_height - math.log(self.centre.height)) / SIZE_STEP).clip(-self.sizes, self.sizes).astype(int)
         )
         step = self.steps[size + self.sizes]
-        offsets = (
-            np.rint(gap / step).clip(-REACH, REACH) + REACH for gap in (y - self.centre.y, x - self.centre.x)
-        )
+        offsets = (np.rint(gap / step).clip(-REACH, REACH) + REACH for gap in (y - self.centre.y, x - self.centre.x))
         return np.column_stack([shapes, size + self.sizes, *offsets]).astype(np.int64)
 
     def poses(self, cells: np.ndarray) -> np.ndarray:

@@ -57,24 +57,15 @@ class Track:
     @classmethod
     def at(cls, pose: Pose, id: int, count: int, library: Silhouettes) -> "Track":
         shapes = np.linspace(0, len(library.shapes) - 1, count).round()
-        return cls(
-            np.column_stack([np.tile([pose.x, pose.y, math.log(pose.height)], (count, 1)), shapes]), id, *pose
-        )
+        return cls(np.column_stack([np.tile([pose.x, pose.y, math.log(pose.height)], (count, 1)), shapes]), id, *pose)
 
     def step(
-        self,
-        around: Neighbourhood,
-        library: Silhouettes,
-        rules: Dynamics,
-        rng: np.random.Generator,
-        least: float,
+        self, around: Neighbourhood, library: Silhouettes, rules: Dynamics, rng: np.random.Generator, least: float
     ) -> None:
         """Diffuse, weigh, estimate and resample. With no match above `least`, the track coasts."""
         count, expected = len(self.particles), self.expected
         noise = rules.position_noise * self.height, rules.position_noise * self.height / 2, rules.scale_noise
-        moved = (
-            self.particles[:, :3] + (self.speed_x, self.speed_y, 0) + rng.standard_normal((count, 3)) * noise
-        )
+        moved = self.particles[:, :3] + (self.speed_x, self.speed_y, 0) + rng.standard_normal((count, 3)) * noise
         shapes = self.particles[:, 3].astype(np.int64)
         changing = rng.permutation(count)[: round(rules.changing_share * count)]
         shapes[changing] = library.successors(shapes[changing], rng)
@@ -107,13 +98,11 @@ class Track:
         self.speed_x += gain * (x - expected.x)
         self.speed_y += gain * (y - expected.y) / 2
         self.x, self.y = float(x), float(y)
-        self.height *= math.exp(
-            (log_height - math.log(self.height)) * (0 if hidden else max(trust / 2, 1 / self.age))
-        )
+        self.height *= math.exp((log_height - math.log(self.height)) * (0 if hidden else max(trust / 2, 1 / self.age)))
 
-        picks = np.searchsorted(
-            weights.cumsum(), (rng.random() + np.arange(count)) * weights.sum() / count
-        ).clip(max=count - 1)
+        picks = np.searchsorted(weights.cumsum(), (rng.random() + np.arange(count)) * weights.sum() / count).clip(
+            max=count - 1
+        )
         self.particles = np.column_stack([poses[picks], shapes[picks]])
 
 

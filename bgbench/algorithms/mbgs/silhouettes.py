@@ -11,11 +11,7 @@ from bgbench.algorithms.morphology import dilated
 from bgbench.archive import read_archive, write_archive
 from bgbench.errors import BgbenchError
 
-ROWS, COLUMNS, FIGURE_ROWS = (
-    64,
-    48,
-    56,
-)  # a figure fills the middle rows, with its centroid on the middle column
+ROWS, COLUMNS, FIGURE_ROWS = (64, 48, 56)  # a figure fills the middle rows, with its centroid on the middle column
 DEFAULT_FILE = Path(__file__).with_name("walkers.npz")
 _KIND, _VERSION = "silhouettes", 1
 _ANY_CLUSTER = 0.05  # the share of transitions that go anywhere, since training sees few of those possible
@@ -87,9 +83,9 @@ class Silhouettes:
 
     def successors(self, current: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A cluster by the matrix, then any silhouette within it."""
-        return np.searchsorted(
-            self._cumulative, self.leaf[current] + rng.random(len(current)), "right"
-        ) % len(self.shapes)
+        return np.searchsorted(self._cumulative, self.leaf[current] + rng.random(len(current)), "right") % len(
+            self.shapes
+        )
 
     @cached_property
     def representatives(self) -> np.ndarray:
@@ -97,8 +93,6 @@ class Silhouettes:
         found = []
         for leaf in range(self.leaf.max() + 1):
             members = np.flatnonzero(self.leaf == leaf)
-            spread = np.square(self.templates[members] - self.templates[members].mean(axis=0)).sum(
-                axis=(1, 2)
-            )
+            spread = np.square(self.templates[members] - self.templates[members].mean(axis=0)).sum(axis=(1, 2))
             found.append(members[spread.argmin()])
         return np.array(found)

@@ -62,9 +62,7 @@ class Tracker(Refiner):
     embedded = ("silhouettes",)
 
     def __post_init__(self) -> None:
-        self.library = Silhouettes.load(
-            Path(self.silhouettes).expanduser() if self.silhouettes else DEFAULT_FILE
-        )
+        self.library = Silhouettes.load(Path(self.silhouettes).expanduser() if self.silhouettes else DEFAULT_FILE)
         self.dynamics = Dynamics(
             self.position_noise, self.scale_noise, self.changing_share, self.sharpness, self.polish
         )
@@ -103,20 +101,12 @@ class Tracker(Refiner):
     def follow(self, tracks: list[Track], rng: np.random.Generator) -> None:
         """The paper's matching: one step of each particle filter."""
         for track in tracks:
-            track.step(
-                self._around(track.expected, tracks, track),
-                self.library,
-                self.dynamics,
-                rng,
-                self.least_match,
-            )
+            track.step(self._around(track.expected, tracks, track), self.library, self.dynamics, rng, self.least_match)
 
     def _shape(self, track: Track, pose: Pose, box: tuple[slice, slice]) -> np.ndarray:
         return drawn(self.library.templates[track.silhouette], pose, box)
 
-    def _around(
-        self, pose: Pose, tracks: list[Track], own: Track | None = None, sizes: int = 2
-    ) -> Neighbourhood:
+    def _around(self, pose: Pose, tracks: list[Track], own: Track | None = None, sizes: int = 2) -> Neighbourhood:
         near = [
             other
             for other in tracks
@@ -130,18 +120,13 @@ class Tracker(Refiner):
             for other in near:
                 box = other.pose.box(self.size)
                 np.maximum(
-                    self.others[box],
-                    (3 * self._shape(other, other.pose, box)).clip(max=1),
-                    out=self.others[box],
+                    self.others[box], (3 * self._shape(other, other.pose, box)).clip(max=1), out=self.others[box]
                 )
         return Neighbourhood(self.soft, self.others if near else None, self.size[1], pose, sizes)
 
     def _has_ended(self, track: Track, tracks: list[Track]) -> bool:
         inside = 0 <= track.x < self.size[1] and 0 <= track.y < self.size[0]
-        if (
-            track.lost > (self.patience if inside and track.proven else 2)
-            or track.height < 0.8 * self.min_height
-        ):
+        if track.lost > (self.patience if inside and track.proven else 2) or track.height < 0.8 * self.min_height:
             return True
         # Two that cross have different speeds; two that also move alike are on one object.
         return any(
@@ -167,9 +152,7 @@ class Tracker(Refiner):
             if blob.area > 0.05 * blob.height**2
         ]
         if len(blobs) > _SEARCHES_A_FRAME:  # bounds the cost of clutter; the others get their turn
-            blobs = [
-                blobs[index] for index in sorted(rng.choice(len(blobs), _SEARCHES_A_FRAME, replace=False))
-            ]
+            blobs = [blobs[index] for index in sorted(rng.choice(len(blobs), _SEARCHES_A_FRAME, replace=False))]
         for blob in blobs:
             score, pose = self._best_pose(blob, unexplained, tracks, rng)
             if score < self.birth_match - 0.1:
@@ -188,27 +171,15 @@ class Tracker(Refiner):
             track.step(self._around(track.pose, []), self.library, self.dynamics, rng, self.least_match)
         # Any small patch looks a little like a person, so a small figure must match better.
         needed = self.birth_match + (1 - self.birth_match) * 0.6 * (self.min_height / track.height) ** 2
-        in_view = (
-            0.2 * track.height < track.x < self.size[1] - 1 - 0.2 * track.height
-        )  # a sliver could be anything
+        in_view = 0.2 * track.height < track.x < self.size[1] - 1 - 0.2 * track.height  # a sliver could be anything
         return track if track.confidence >= needed and in_view and not track.lost else None
 
     def _outgrow(self, raw: np.ndarray, tracks: list[Track], rng: np.random.Generator) -> None:
         """A track that began on a fragment, such as a torso, gives way when the whole figure shows."""
         for blob in find_blobs(median(raw, 1), self.min_height, self.min_height // 4):
-            on_it = [
-                i
-                for i, t in enumerate(tracks)
-                if blob.left <= t.x < blob.right and blob.top <= t.y < blob.bottom
-            ]
-            if (
-                len(on_it) == 1
-                and blob.height > 1.45 * (part := tracks[on_it[0]]).height
-                and blob.width < blob.height
-            ):
-                whole = self._candidate(
-                    Pose(part.x, (blob.top + blob.bottom - 1) / 2, blob.height), part.id, rng
-                )
+            on_it = [i for i, t in enumerate(tracks) if blob.left <= t.x < blob.right and blob.top <= t.y < blob.bottom]
+            if len(on_it) == 1 and blob.height > 1.45 * (part := tracks[on_it[0]]).height and blob.width < blob.height:
+                whole = self._candidate(Pose(part.x, (blob.top + blob.bottom - 1) / 2, blob.height), part.id, rng)
                 tracks[on_it[0]] = whole or part
 
     def _best_pose(
@@ -225,9 +196,7 @@ class Tracker(Refiner):
             height = max(share * blob.height, self.min_height)
             around = self._around(Pose(x, blob.top + height / 2 - 0.5, height), tracks, sizes=0)
             scores = around.scores(self.library, cells)
-            best = max(
-                best, (scores.max(), around.centre._replace(x=around.poses(cells)[scores.argmax(), 0]))
-            )
+            best = max(best, (scores.max(), around.centre._replace(x=around.poses(cells)[scores.argmax(), 0])))
         return best
 
     def _judge_ghost(self, track: Track, frame: np.ndarray, raw: np.ndarray) -> None:
@@ -269,16 +238,13 @@ class Tracker(Refiner):
                 track.y + 0.5 + (rows.min() - ROWS / 2) * step,
             )
             size = float(np.ptp(columns) + 1) * step, float(np.ptp(rows) + 1) * step
-            found.append(
-                Sighting(track.id, float(left), float(top), *size, track.silhouette, track.confidence)
-            )
+            found.append(Sighting(track.id, float(left), float(top), *size, track.silhouette, track.confidence))
         return found
 
     def particle_clouds(self) -> dict[int, np.ndarray]:
         """Each track's particles, as rows of (x, y, height, silhouette)."""
         return {
-            t.id: np.column_stack([t.particles[:, :2], np.exp(t.particles[:, 2]), t.particles[:, 3]])
-            for t in self.live
+            t.id: np.column_stack([t.particles[:, :2], np.exp(t.particles[:, 2]), t.particles[:, 3]]) for t in self.live
         }
 
     def snapshot(self) -> dict[str, np.ndarray]:
@@ -291,9 +257,6 @@ class Tracker(Refiner):
         self.library = Silhouettes.of(saved)
         for particles, scalars in zip(saved["particles"], saved["tracks"], strict=True):
             values: list[Any] = [field.type(value) for field, value in zip(_SCALARS, scalars, strict=True)]  # type: ignore[operator]
-            if not (
-                np.isfinite(particles).all()
-                and np.isin(particles[:, 3], range(len(self.library.shapes))).all()
-            ):
+            if not (np.isfinite(particles).all() and np.isin(particles[:, 3], range(len(self.library.shapes))).all()):
                 raise ValueError("a particle is out of range")
             self.live.append(Track(particles.copy(), *values))

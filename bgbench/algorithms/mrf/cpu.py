@@ -25,9 +25,7 @@ _SPARE = 4  # a row's horizontal messages alternate between two pairs of planes:
 
 
 @kernel
-def open_tiles(
-    bands: np.ndarray, evidence: np.ndarray, width: int, terms: Potentials, tiles: np.ndarray
-) -> None:
+def open_tiles(bands: np.ndarray, evidence: np.ndarray, width: int, terms: Potentials, tiles: np.ndarray) -> None:
     counts = np.empty(tiles.shape[1], np.int64)
     for top, bottom in claim(bands):
         for row in range(top, bottom, TILE_ROWS):
@@ -74,9 +72,7 @@ def _clear_border(costs: np.ndarray, y: int, width: int) -> None:
 
 
 @kernel
-def coarsen(
-    bands: np.ndarray, fine: np.ndarray, tiles: np.ndarray, level: int, width: int, coarse: np.ndarray
-) -> None:
+def coarsen(bands: np.ndarray, fine: np.ndarray, tiles: np.ndarray, level: int, width: int, coarse: np.ndarray) -> None:
     children = pairs(fine.reshape(len(fine), node.FIELDS, fine.shape[2] // 2, 2))
     columns = np.empty(tiles.shape[1], np.int64)
     for top, bottom in claim(bands):
@@ -128,9 +124,7 @@ def build_costs(
                     if y < first - 1:
                         continue
                     for x in range(LANES + start, LANES + stop, LANES):
-                        down = node.edge_cost(
-                            colour_at(planes, y & 3, x), colour_at(planes, (y + 1) & 3, x), terms
-                        )
+                        down = node.edge_cost(colour_at(planes, y & 3, x), colour_at(planes, (y + 1) & 3, x), terms)
                         edges[y & 1, x] = where(0 <= y < height - 1, down, _OFF_IMAGE)
                     if y < first:
                         continue
@@ -200,9 +194,7 @@ def propagate(
                     x = columns[y & last, i]
                     for side in range(4):
                         ring[y & last, side, LANES + x] = node.inherited(parents[y // 2, side, x // 2])
-                    ring[y & last, _SPARE + LEFT, LANES + x] = ring[y & last, _SPARE + RIGHT, LANES + x] = (
-                        _ZERO
-                    )
+                    ring[y & last, _SPARE + LEFT, LANES + x] = ring[y & last, _SPARE + RIGHT, LANES + x] = _ZERO
 
             for step in range(steps):
                 y = front - step

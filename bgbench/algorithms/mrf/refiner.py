@@ -31,23 +31,14 @@ class MRF(Refiner):
         self.sizes = node.level_sizes(height, width)
         self.space = colour_space(self.luminance_weight, self.noise_floor)
         self.terms = node.potentials(
-            self.threshold,
-            self.half_life,
-            self.min_same,
-            self.smoothness,
-            self.probability_floor,
-            self.tile_evidence,
+            self.threshold, self.half_life, self.min_same, self.smoothness, self.probability_floor, self.tile_evidence
         )
         # Rows hold whole blocks of the next level's children.
-        self.costs = [
-            aligned_zeros((h, node.FIELDS, 2 * padded((w + 1) // 2)), np.int16) for h, w in self.sizes
-        ]
+        self.costs = [aligned_zeros((h, node.FIELDS, 2 * padded((w + 1) // 2)), np.int16) for h, w in self.sizes]
         # Level i starts from inherited[i]. What no coarser level writes stays 0: an odd last row or column,
         # and all of the coarsest level's.
         self.inherited = [aligned_zeros((h // 2 + 1, 4, padded(w // 2 + 1)), np.int16) for h, w in self.sizes]
-        self.tiles = np.full(
-            (-(-height // node.TILE_ROWS), padded(width) // node.TILE_COLUMNS), cpu.OPEN, np.uint8
-        )
+        self.tiles = np.full((-(-height // node.TILE_ROWS), padded(width) // node.TILE_COLUMNS), cpu.OPEN, np.uint8)
 
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
         if not isinstance(evidence, np.ndarray):  # it is on a GPU
@@ -67,15 +58,6 @@ class MRF(Refiner):
         mask = np.zeros(evidence.shape, np.uint8)
         for level in reversed(range(len(costs))):
             settled = self.inherited[max(level - 1, 0)]
-            arguments = (
-                costs[level],
-                tiles,
-                level,
-                sizes[level][1],
-                self.sweeps,
-                self.inherited[level],
-                settled,
-                mask,
-            )
+            arguments = (costs[level], tiles, level, sizes[level][1], self.sweeps, self.inherited[level], settled, mask)
             in_bands(cpu.propagate, sizes[level], *arguments, effort=share / 2, least_rows=64)
         return np.ascontiguousarray(mask[:, :width]).view(bool)

@@ -50,12 +50,7 @@ def _outline_edges(
         y = runs[run, ROW]
         for x in range(runs[run, START], runs[run, STOP]):
             for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-                out_y, out_x, in_y, in_x = (
-                    y + _GAP * dy,
-                    x + _GAP * dx,
-                    y - (_GAP - 1) * dy,
-                    x - (_GAP - 1) * dx,
-                )
+                out_y, out_x, in_y, in_x = (y + _GAP * dy, x + _GAP * dx, y - (_GAP - 1) * dy, x - (_GAP - 1) * dx)
                 if (
                     min(min(out_y, in_y), min(out_x, in_x)) < 0
                     or max(out_y, in_y) >= height
@@ -64,10 +59,7 @@ def _outline_edges(
                     continue
                 if mask[y + dy, x + dx] or mask[out_y, out_x]:
                     continue
-                seen = (
-                    transform(read_rgb(frame, in_y, in_x), space),
-                    transform(read_rgb(frame, out_y, out_x), space),
-                )
+                seen = (transform(read_rgb(frame, in_y, in_x), space), transform(read_rgb(frame, out_y, out_x), space))
                 known = _known(means, in_y, in_x), _known(means, out_y, out_x)
                 in_frame, in_model = _contrast(seen[0], seen[1]), _contrast(known[0], known[1])
                 votes[runs[run, REGION], 0] += in_frame

@@ -78,9 +78,7 @@ class DPGMMPlus(DPGMM):
         in_model, in_frame = shake.overlap(mask.shape, self.dy, self.dx)
         found[in_model] = mask[in_frame]
         suspicious = self.restart and np.count_nonzero(mask) > lighting.SUSPICIOUS_SHARE * mask.size
-        if suspicious and lighting.is_another_scene(
-            steady, self.mixture.strongest()[0] / self.space.luminance
-        ):
+        if suspicious and lighting.is_another_scene(steady, self.mixture.strongest()[0] / self.space.luminance):
             self._start_again(steady)
             found[:] = 0
         self.age += 1

@@ -11,9 +11,7 @@ _CLEAR_GAIN = 0.9  # an offset must fit this much better than none, or noise wou
 
 
 @inline
-def _misfit(
-    frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, dx: int, sums: np.ndarray
-) -> float:
+def _misfit(frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, dx: int, sums: np.ndarray) -> float:
     """Capped, so that foreground has little say."""
     pixels, total = triples(frame), zeros_like(wide(sums)[0])
     for i in range(len(probes)):
@@ -60,9 +58,7 @@ def probes_for(height: int, width: int, reach: int) -> np.ndarray:
     """Rows of (y, x), on a Fibonacci lattice and far enough from the border; none in a tiny frame."""
     rows, columns = height - 2 * reach, width - 2 * reach - LANES
     steps = np.arange(_PROBES if min(rows, columns) > 0 else 0) + 0.5
-    return reach + np.column_stack([steps * rows / _PROBES, steps * (5**0.5 - 1) / 2 % 1 * columns]).astype(
-        np.int64
-    )
+    return reach + np.column_stack([steps * rows / _PROBES, steps * (5**0.5 - 1) / 2 % 1 * columns]).astype(np.int64)
 
 
 def overlap(shape: tuple[int, ...], dy: int, dx: int) -> tuple[tuple[slice, slice], tuple[slice, slice]]:

@@ -14,9 +14,7 @@ _UNUSUAL = f32(3)  # times the usual change
 @inline
 def _residual(frame: np.ndarray, known: np.ndarray, y: int, x: int) -> Value:
     pixels = triples(frame)
-    return (
-        to_float(pixels[y, x, 0]) + to_float(pixels[y, x, 1]) + to_float(pixels[y, x, 2]) - wide(known)[y, x]
-    )
+    return to_float(pixels[y, x, 0]) + to_float(pixels[y, x, 1]) + to_float(pixels[y, x, 2]) - wide(known)[y, x]
 
 
 @kernel

@@ -44,9 +44,7 @@ def _sum_kernels(
             to_float(bank[slot, block, 2, 0]),
         )
         if darkest < f32(1):
-            dimming = min(
-                max((x[0] + x[1] + x[2]) / (sample[0] + sample[1] + sample[2] + _TINY), darkest), f32(1)
-            )
+            dimming = min(max((x[0] + x[1] + x[2]) / (sample[0] + sample[1] + sample[2] + _TINY), darkest), f32(1))
             sample = dimming * sample[0], dimming * sample[1], dimming * sample[2]
         power = zeros_like(peak)
         for c in range(3):
@@ -88,16 +86,12 @@ def _classify(
                     * (second * third if rules.chroma_share else zeros_like(first) + f32(1))
                 )
                 weights = first, second * rules.chroma_share, third * rules.chroma_share
-                odds = _sum_kernels(
-                    blocked(samples, 3), len(samples), block, colour, weights, peak, rules.darkest
-                )
+                odds = _sum_kernels(blocked(samples, 3), len(samples), block, colour, weights, peak, rules.darkest)
                 wide(evidence)[y, x] = LN2 * log2(min(odds, _SURE))
                 if learn:
                     time = where(odds < f32(1), wide(waited)[y, x] + 1, 0)
                     wide(waited)[y, x] = time
-                    wide(chances)[row, 0, column] = to_float(
-                        (time == 0) | (time > rules.absorb_after) | rules.blind
-                    )
+                    wide(chances)[row, 0, column] = to_float((time == 0) | (time > rules.absorb_after) | rules.blind)
 
 
 @kernel
@@ -119,9 +113,7 @@ def _measure_bandwidth(
                     for slot in range(1, len(storage)):
                         below += to_int16(steps[slot, 0] < median + bit)
                     median += where(below < count // 2, to_int16(bit), to_int16(0))
-                blocked(sharpness, 3)[block, c, 0] = f32(1) / max(
-                    (to_float(median) + f32(0.5)) * _TO_SIGMA, least
-                )
+                blocked(sharpness, 3)[block, c, 0] = f32(1) / max((to_float(median) + f32(0.5)) * _TO_SIGMA, least)
 
 
 @dataclass(eq=False)

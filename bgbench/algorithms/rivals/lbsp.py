@@ -6,16 +6,7 @@ import numpy as np
 
 from bgbench.algorithms.rivals.samples import MARGIN
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import (
-    LANES,
-    Value,
-    any_lane,
-    count_bits,
-    count_lanes,
-    counting_from,
-    to_int16,
-    where,
-)
+from bgbench.kernels.lanes import LANES, Value, any_lane, count_bits, count_lanes, counting_from, to_int16, where
 from bgbench.kernels.threads import claim
 from bgbench.kernels.views import wide
 
@@ -38,16 +29,12 @@ def pattern(planes: Value, y: int, c: int, x: int, reference: Value, texture: Te
     bits = reference & 0
     for dy, dx in _DIRECTIONS:
         for reach in (1, 2):
-            bits = (
-                bits + bits + to_int16(abs(planes[y + reach * dy, c, x + reach * dx] - reference) > threshold)
-            )
+            bits = bits + bits + to_int16(abs(planes[y + reach * dy, c, x + reach * dx] - reference) > threshold)
     return bits
 
 
 @kernel
-def describe(
-    bands: np.ndarray, planes: np.ndarray, width: int, texture: Texture, textured: np.ndarray
-) -> None:
+def describe(bands: np.ndarray, planes: np.ndarray, width: int, texture: Texture, textured: np.ndarray) -> None:
     """Fills the pattern planes, and counts each row's pixels that have texture."""
     view = wide(planes)
     for top, bottom in claim(bands):
@@ -57,13 +44,9 @@ def describe(
                 row, column = MARGIN + y, LANES + x
                 set_bits = view[row, 0, column] & 0
                 for c in range(3):
-                    view[row, PATTERN + c, column] = bits = pattern(
-                        view, row, c, column, view[row, c, column], texture
-                    )
+                    view[row, PATTERN + c, column] = bits = pattern(view, row, c, column, view[row, c, column], texture)
                     set_bits += count_bits(bits)
-                textured[y] += count_lanes(
-                    (set_bits >= (6 if texture.grey else 4)) & (counting_from(x) < width)
-                )
+                textured[y] += count_lanes((set_bits >= (6 if texture.grey else 4)) & (counting_from(x) < width))
 
 
 @inline

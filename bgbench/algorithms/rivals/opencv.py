@@ -24,9 +24,7 @@ class _Subtractor:
 
     def apply(self, frame: Any, learn: bool = True) -> np.ndarray:
         if not learn:
-            raise BgbenchError(
-                "OpenCV's subtractors cannot be frozen: they change even at a learning rate of 0."
-            )
+            raise BgbenchError("OpenCV's subtractors cannot be frozen: they change even at a learning rate of 0.")
         rgb, limit, threads = self.intake(frame), self.threads or current_limit.get(), cv2.getNumThreads()
         if limit in (None, threads):
             return self.subtract(rgb)

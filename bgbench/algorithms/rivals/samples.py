@@ -94,9 +94,7 @@ def _write(
                 if any_lane(chosen):
                     for field in range(samples.shape[2]):
                         given = wide(planes)[MARGIN + y + dy, field, LANES + x + dx]
-                        wide(samples)[at, block, field, 0] = where(
-                            chosen, given, wide(samples)[at, block, field, 0]
-                        )
+                        wide(samples)[at, block, field, 0] = where(chosen, given, wide(samples)[at, block, field, 0])
 
 
 class Bank:
@@ -109,26 +107,14 @@ class Bank:
         self.always = kinds
         self.samples = aligned_zeros((count, height * padded(width) // LANES, fields, LANES), np.int16)
 
-    def write(
-        self, frame_number: int, chance: int, offsets: np.ndarray, slot: int = ANY_SLOT, taker: int = -1
-    ) -> None:
+    def write(self, frame_number: int, chance: int, offsets: np.ndarray, slot: int = ANY_SLOT, taker: int = -1) -> None:
         """Each pixel may take the planes' value at one of `offsets`, by the giver's `chance`.
 
         With a `taker` plane, that is the chance instead, wherever the giver's is above 0.
         """
         key = frame_key(self.seed, frame_number, chance, slot, taker, len(offsets))
         in_bands(
-            _write,
-            self.size,
-            self.planes,
-            self.chances,
-            chance,
-            taker,
-            offsets,
-            slot,
-            key,
-            self.samples,
-            effort=0.2,
+            _write, self.size, self.planes, self.chances, chance, taker, offsets, slot, key, self.samples, effort=0.2
         )
 
     def median_colour(self) -> np.ndarray:

@@ -34,11 +34,7 @@ def _cone(rgb: Colour) -> Colour:
     red, green, blue = rgb
     value = max(max(red, green), blue)
     across, along = red + red - green - blue, f32(math.sqrt(3)) * (green - blue)
-    scale = (
-        (value - min(min(red, green), blue))
-        * f32(1 / 255)
-        / sqrt(across * across + along * along + f32(1e-6))
-    )
+    scale = (value - min(min(red, green), blue)) * f32(1 / 255) / sqrt(across * across + along * along + f32(1e-6))
     return across * scale + _NEUTRAL, along * scale + _NEUTRAL, value * f32(1 / 255) + _NEUTRAL
 
 
@@ -46,22 +42,14 @@ def _cone(rgb: Colour) -> Colour:
 def _is_shadow(x: Colour, known: Colour, rules: Rules) -> Value:
     """Darker, but of like hue and saturation."""
     dimming = (x[2] - _NEUTRAL) / max(known[2] - _NEUTRAL, f32(1e-3))
-    d0, d1 = (
-        x[0] - _NEUTRAL - dimming * (known[0] - _NEUTRAL),
-        x[1] - _NEUTRAL - dimming * (known[1] - _NEUTRAL),
-    )
+    d0, d1 = (x[0] - _NEUTRAL - dimming * (known[0] - _NEUTRAL), x[1] - _NEUTRAL - dimming * (known[1] - _NEUTRAL))
     alike = d0 * d0 + d1 * d1 < rules.squared_tint_limit * (x[2] - _NEUTRAL) * (x[2] - _NEUTRAL)
     return alike & (dimming >= rules.darkest) & (dimming < f32(1))
 
 
 @kernel
 def _match(
-    bands: np.ndarray,
-    frame: np.ndarray,
-    weights: np.ndarray,
-    rules: Rules,
-    planes: np.ndarray,
-    evidence: np.ndarray,
+    bands: np.ndarray, frame: np.ndarray, weights: np.ndarray, rules: Rules, planes: np.ndarray, evidence: np.ndarray
 ) -> None:
     width, maps, found = frame.shape[1], blocked(weights, _FIELDS), wide(planes)
     for top, bottom in claim(bands):
@@ -82,9 +70,7 @@ def _match(
                     column = where(distance < nearest, f32(cell % 3), column)
                     nearest = min(nearest, distance)
                 matched = nearest <= rules.squared_limit
-                shadow = _is_shadow(
-                    pixel, (maps[block, 12, 0], maps[block, 13, 0], maps[block, 14, 0]), rules
-                )
+                shadow = _is_shadow(pixel, (maps[block, 12, 0], maps[block, 13, 0], maps[block, 14, 0]), rules)
                 wide(evidence)[y, x] = where(matched | shadow, CERTAIN, -CERTAIN)
                 for c in range(3):
                     found[MARGIN + y, c, LANES + x] = pixel[c]
@@ -123,9 +109,7 @@ def _adapt(bands: np.ndarray, planes: np.ndarray, rate: np.float32, weights: np.
                         if dx:
                             vector = _pull(found, at_y, at_x + dx, row, column - 3 * dx, rate, vector)
                         if dy and dx:
-                            vector = _pull(
-                                found, at_y + dy, at_x + dx, row - 3 * dy, column - 3 * dx, rate, vector
-                            )
+                            vector = _pull(found, at_y + dy, at_x + dx, row - 3 * dy, column - 3 * dx, rate, vector)
                         maps[block, at, 0], maps[block, at + 1, 0], maps[block, at + 2, 0] = vector
 
 
@@ -154,23 +138,10 @@ class SOBS(PixelModel):
         left = max(1 - self.frames_seen / self.calibration_frames, 0) if self.calibration_frames else 0
         limit = self.calibration_distance if left else self.distance
         rules = Rules(f32(limit**2), f32(self.darkest_shadow), f32(self.shadow_tint**2), not self.frames_seen)
-        in_bands(
-            _match,
-            self.size,
-            pad_to_lanes(frame),
-            self.weights,
-            rules,
-            self.planes,
-            self.evidence,
-            effort=0.5,
-        )
+        in_bands(_match, self.size, pad_to_lanes(frame), self.weights, rules, self.planes, self.evidence, effort=0.5)
         if learn:
             in_bands(
-                _adapt,
-                self.size,
-                self.planes,
-                f32(self.learning_rate + left * (1 - self.learning_rate)),
-                self.weights,
+                _adapt, self.size, self.planes, f32(self.learning_rate + left * (1 - self.learning_rate)), self.weights
             )
             self.frames_seen += 1
         return self.evidence

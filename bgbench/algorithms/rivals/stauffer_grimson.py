@@ -46,9 +46,7 @@ def _rank(model: Value, slot: int, block: int) -> Value:
 
 
 @inline
-def _observe(
-    model: Value, block: int, live: Value, x: Colour, rules: Rules, learn: bool
-) -> tuple[Value, int]:
+def _observe(model: Value, block: int, live: Value, x: Colour, rules: Rules, learn: bool) -> tuple[Value, int]:
     """Whether each lane is background, and how many slots are now in use."""
     best = victim = total = ahead = replaced = zeros_like(x[0])
     match, worst = best + _NONE, f32(np.inf)
@@ -84,9 +82,7 @@ def _observe(
             step = gained / max(weight, _FORGOTTEN)  # 1 for a new component
             variance = model[slot, block, VARIANCE, 0]
             variance += step * (_squared_distance(model, slot, block, x) * f32(1 / 3) - variance)
-            model[slot, block, VARIANCE, 0] = where(
-                fresh, rules.first_variance, max(variance, rules.least_variance)
-            )
+            model[slot, block, VARIANCE, 0] = where(fresh, rules.first_variance, max(variance, rules.least_variance))
             for c in range(3):
                 model[slot, block, MEAN + c, 0] += step * (x[c] - model[slot, block, MEAN + c, 0])
     return background, live
@@ -109,9 +105,7 @@ def _observe_rows(
                 block = (y * width + x) // LANES
                 red, green, blue = read_rgb(triples(frame), y, x)
                 colour = red + _BLACK, green + _BLACK, blue + _BLACK
-                background, live[block] = _observe(
-                    wide(mixture), block, np.int64(live[block]), colour, rules, learn
-                )
+                background, live[block] = _observe(wide(mixture), block, np.int64(live[block]), colour, rules, learn)
                 wide(evidence)[y, x] = where(background, CERTAIN, -CERTAIN)
 
 
@@ -146,16 +140,7 @@ class StaufferGrimson(PixelModel):
             least_variance=f32(self.min_sigma**2),
             components=self.components,
         )
-        in_bands(
-            _observe_rows,
-            self.size,
-            pad_to_lanes(frame),
-            self.mixture,
-            self.live,
-            rules,
-            learn,
-            self.evidence,
-        )
+        in_bands(_observe_rows, self.size, pad_to_lanes(frame), self.mixture, self.live, rules, learn, self.evidence)
         self.frames_seen += learn
         return self.evidence
 

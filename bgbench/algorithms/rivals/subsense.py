@@ -10,15 +10,7 @@ from bgbench.algorithms.morphology import dilated
 from bgbench.algorithms.parts import PixelModel, aligned_zeros, evidence_map, pad_to_lanes
 from bgbench.algorithms.rivals import lbsp
 from bgbench.algorithms.rivals import subsense_pixel as pixel
-from bgbench.algorithms.rivals.samples import (
-    ITSELF,
-    Bank,
-    inside,
-    is_grey,
-    neighbours,
-    repeat_border,
-    split_channels,
-)
+from bgbench.algorithms.rivals.samples import ITSELF, Bank, inside, is_grey, neighbours, repeat_border, split_channels
 from bgbench.kernels.lanes import f32, padded
 from bgbench.kernels.threads import in_bands
 from bgbench.parameters import Within
@@ -82,9 +74,7 @@ class SuBSENSE(PixelModel):
         if not self.frames_seen:
             for slot in range(self.samples):
                 bank.write(-1, bank.always, _GAUSSIAN, slot)
-        lowest, highest = (
-            f32(max(bound >> self.halvings, 1) * (2 if pixels < _QVGA else 1)) for bound in (2, 256)
-        )
+        lowest, highest = (f32(max(bound >> self.halvings, 1) * (2 if pixels < _QVGA else 1)) for bound in (2, 256))
         rules = pixel.Rules(
             colour_threshold=f32(self.colour_threshold),
             pattern_threshold=self.pattern_threshold,
@@ -132,9 +122,7 @@ class SuBSENSE(PixelModel):
         if gap >= (30 if self.quiet_frames > 1000 else 15) and not self.cooldown:
             inside(self.bank.chances, pixel.OWN, self.size)[:] = ~mask
             for step in range(max(self.samples // 10, 1)):
-                self.bank.write(
-                    -2 - self.frames_seen, pixel.OWN, _GAUSSIAN, (self.frames_seen + step) % self.samples
-                )
+                self.bank.write(-2 - self.frames_seen, pixel.OWN, _GAUSSIAN, (self.frames_seen + step) % self.samples)
             self.controls[:, pixel.PERIOD] = 1
             self.cooldown, self.quiet_frames = _SPANS[0], 0
         self.cooldown = max(self.cooldown - 1, 0)

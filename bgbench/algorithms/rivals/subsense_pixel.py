@@ -108,9 +108,7 @@ def classify(
             for x in range(0, width, LANES):
                 row, column, block = MARGIN + y, LANES + x, (y * width + x) // LANES
                 limits = _limits(controls, y, x, rules)
-                found = lbsp.match(
-                    frame, row, column, bank, len(samples), block, limits, rules.matches, rules.texture
-                )
+                found = lbsp.match(frame, row, column, bank, len(samples), block, limits, rules.matches, rules.texture)
                 foreground = found[0] < rules.matches
                 wide(evidence)[y, x] = where(foreground, -CERTAIN, CERTAIN)
                 if not learn:
@@ -119,29 +117,19 @@ def classify(
                 unstable = controls[y, FACTOR, x] > f32(3)
                 for span in range(2):
                     final = _follow(
-                        controls,
-                        y,
-                        FINAL + span,
-                        x,
-                        to_float(wide(history)[WAS_FOREGROUND, y, x]),
-                        rules.rates[span],
+                        controls, y, FINAL + span, x, to_float(wide(history)[WAS_FOREGROUND, y, x]), rules.rates[span]
                     )
                     unstable |= controls[y, RAW + span, x] - final > _TENTH
                     _follow(controls, y, RAW + span, x, to_float(foreground), rules.rates[span])
                 controls[y, UNSTABLE, x] = to_float(unstable)
 
                 whole_period = to_int32(controls[y, PERIOD, x] + f32(0.999))
-                chance, far = (
-                    where(foreground, _ZERO, _ONE / to_float(whole_period)),
-                    unstable | rules.spreads_far,
-                )
+                chance, far = (where(foreground, _ZERO, _ONE / to_float(whole_period)), unstable | rules.spreads_far)
                 change = _note_change(frame, wide(previous), controls, y, x, rules.rates[0])
                 ghost = (controls[y, RAW, x] > f32(0.995)) & (change < f32(0.01))
                 chances[row, OWN, column] = where(foreground, rules.foreground_chance, chance)
                 chances[row, NEAR, column] = where(far, _ZERO, chance)
-                chances[row, FAR, column] = where(
-                    far & ~foreground, _ONE / to_float((whole_period >> 1) + 1), _ZERO
-                )
+                chances[row, FAR, column] = where(far & ~foreground, _ONE / to_float((whole_period >> 1) + 1), _ZERO)
                 chances[row, GHOST, column] = where(ghost, _ONE / rules.periods[0], _ZERO)
 
                 missing = to_float(rules.matches - found[0]) * (_ONE / f32(rules.matches))

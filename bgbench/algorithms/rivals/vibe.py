@@ -70,9 +70,7 @@ class ViBe(PixelModel):
                 bank.write(-1, bank.always, _AROUND if slot >= self.matches else ITSELF, slot)
         limit = int(self.radius * (3 if is_grey(frame) else 4.5))  # over three channels, equal ones if grey
         rules = limit, self.matches, f32(1 / self.update_period)
-        in_bands(
-            _classify, bank.size, bank.planes, bank.samples, *rules, bank.chances, self.evidence, effort=0.3
-        )
+        in_bands(_classify, bank.size, bank.planes, bank.samples, *rules, bank.chances, self.evidence, effort=0.3)
         if learn:
             bank.write(self.frames_seen, 0, ITSELF)
             bank.write(self.frames_seen, 0, _AROUND)

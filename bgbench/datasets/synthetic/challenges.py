@@ -69,9 +69,7 @@ class Stage:
         return self.sensor.expose(scene, [self.seed, list(TAKES).index(take), time + 1_000_000], noise)
 
     def foreground(self, time: int, shadows: bool = False) -> np.ndarray:
-        return coverage(
-            self.size, travellers(self.seed, time, self.zoom, "ordinary"), [self.tree.at(time)], shadows
-        )
+        return coverage(self.size, travellers(self.seed, time, self.zoom, "ordinary"), [self.tree.at(time)], shadows)
 
 
 @lru_cache(maxsize=2)
@@ -117,9 +115,7 @@ class Rendered:
 
         def picture(number: int) -> np.ndarray:
             progress = (number - self.numbers.start) / len(self.numbers) if self.busy else 0
-            return stage.picture(
-                self.take, number + self.offset, self.busy and number in self.numbers, progress
-            )
+            return stage.picture(self.take, number + self.offset, self.busy and number in self.numbers, progress)
 
         pictures = ((number, picture(number)) for number in numbers)
         if TAKES[self.take].compressed:
@@ -159,9 +155,7 @@ class Synthetic:
     training_frames: Annotated[int, Within(1, 100_000)]
     scored_frames: Annotated[int, Within(1, 100_000)]
 
-    version = challenges = catalog.entry("dataset", "sabs")[
-        "challenges"
-    ]  # so that a change there outdates results
+    version = challenges = catalog.entry("dataset", "sabs")["challenges"]  # so that a change there outdates results
 
     def __post_init__(self) -> None:
         self.width += self.width % 2  # H.264 needs even sides
@@ -177,16 +171,9 @@ class Synthetic:
         offset, train, lead_in = challenge["offset"], challenge["train"], self.training_frames
         first = 0 if offset else 1  # truth is numbered from 1
         footage = Rendered(
-            self.seed,
-            self.width,
-            challenge["test"],
-            range(first, first + self.scored_frames),
-            offset,
-            lead_in=lead_in,
+            self.seed, self.width, challenge["test"], range(first, first + self.scored_frames), offset, lead_in=lead_in
         )
         # An empty street leads into the compressed take; the other training takes are shared, and start at one time.
         start = offset - lead_in if train == challenge["test"] else -lead_in
-        training = (
-            Rendered(self.seed, self.width, train, range(lead_in), start, busy=False) if train else None
-        )
+        training = Rendered(self.seed, self.width, train, range(lead_in), start, busy=False) if train else None
         return Sequence(name, "synthetic", footage, RenderedTruth(footage, challenge["region"]), training)

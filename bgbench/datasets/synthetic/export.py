@@ -25,11 +25,7 @@ def export_as_sabs(dataset: Synthetic, output: OutputFolder, progress: Callable[
         for frame in footage.read(footage.numbers):
             (folder / f"{footage.take}{frame.number:04d}.png").write_bytes(encode(frame.image))
     stage = stage_for(dataset.seed, dataset.width)
-    for time in {
-        number + footage.offset for footage in takes.values() if footage.busy for number in footage.numbers
-    }:
+    for time in {number + footage.offset for footage in takes.values() if footage.busy for number in footage.numbers}:
         (base / "GT" / f"GT{time:04d}.png").write_bytes(encode(stage.foreground(time)))
-        (base / "ShadowMasks" / f"ShadowMask{time:04d}.png").write_bytes(
-            encode(stage.foreground(time, shadows=True))
-        )
+        (base / "ShadowMasks" / f"ShadowMask{time:04d}.png").write_bytes(encode(stage.foreground(time, shadows=True)))
     return base

@@ -54,19 +54,12 @@ class Walker:
             for (a, b), (thick, thin) in zip(pairwise(joints), pairwise(radii), strict=True):
                 start, end = project(*a), project(*b)
                 across = unit * 1j * (end - start) / (abs(end - start) or 1)
-                corners = (
-                    start + thick * across,
-                    end + thin * across,
-                    end - thin * across,
-                    start - thick * across,
-                )
+                corners = (start + thick * across, end + thin * across, end - thin * across, start - thick * across)
                 pen.polygon([(corner.real, corner.imag) for corner in corners], fill=paint)
                 for joint, radius in ((start, thick), (end, thin)):
                     pen.circle((joint.real, joint.imag), unit * radius, fill=paint)
 
-        def bend(
-            start: tuple[float, float, float], length: float, angle: float
-        ) -> tuple[float, float, float]:
+        def bend(start: tuple[float, float, float], length: float, angle: float) -> tuple[float, float, float]:
             return start[0] + length * math.sin(angle), start[1], start[2] - length * math.cos(angle)
 
         legs, arms, g = [], [], self.girth
@@ -149,7 +142,5 @@ def placed(figure: Walker | Car, x: float, ground: float, cycles: float = 0.0) -
     """The figure standing at (x, ground), `cycles` into its walk."""
     column, nudge = divmod(round(x * FINE), FINE)
     pose = round(cycles * POSES) % POSES if isinstance(figure, Walker) else 0
-    small = (
-        figure.height if isinstance(figure, Walker) else figure.length
-    ) <= 120  # bounds the cache's memory
+    small = (figure.height if isinstance(figure, Walker) else figure.length) <= 120  # bounds the cache's memory
     return (_sprite if small else _sprite.__wrapped__)(figure, pose, nudge).moved(column, round(ground))

@@ -25,13 +25,9 @@ def street(rng: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
     image = Image.new("RGB", (2 * size[1], 2 * size[0]), ROAD)
     pen = ImageDraw.Draw(image)
 
-    def box(
-        left: float, top: float, right: float, bottom: float, paint: tuple[int, ...], vary: float = 0
-    ) -> None:
+    def box(left: float, top: float, right: float, bottom: float, paint: tuple[int, ...], vary: float = 0) -> None:
         light = 1 + vary * rng.standard_normal()
-        pen.rectangle(
-            [zoom * v for v in (left, top, right, bottom)], fill=tuple(round(c * light) for c in paint)
-        )
+        pen.rectangle([zoom * v for v in (left, top, right, bottom)], fill=tuple(round(c * light) for c in paint))
 
     for left, right, brick in (
         (0, 84, (150, 88, 68)),
@@ -65,10 +61,7 @@ def street(rng: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
     for x in range(4, 320, 36):
         box(x, 167, x + 19, 169, (212, 212, 204), 0.04)
     picture = planes(image.reduce(2))
-    wear = sum(
-        strength * grain(rng, size, cell * zoom / 2)
-        for cell, strength in ((1.2, 0.035), (6, 0.02), (40, 0.04))
-    )
+    wear = sum(strength * grain(rng, size, cell * zoom / 2) for cell, strength in ((1.2, 0.035), (6, 0.02), (40, 0.04)))
     return picture * (1 + np.asarray(wear))
 
 
@@ -79,9 +72,7 @@ def night_light(size: tuple[int, int], shop_open: bool) -> np.ndarray:
         return np.exp(-(((x - across) / width) ** 2) - ((y - down) / depth) ** 2) * tint(*colour)
 
     light = (
-        tint(0.13, 0.15, 0.21)
-        + pool(40, 150, 75, 70, (0.3, 0.25, 0.13))
-        + pool(300, 205, 70, 60, (0.27, 0.22, 0.11))
+        tint(0.13, 0.15, 0.21) + pool(40, 150, 75, 70, (0.3, 0.25, 0.13)) + pool(300, 205, 70, 60, (0.27, 0.22, 0.11))
     )
     if shop_open:
         left, top, right, bottom = SHOP_WINDOW
@@ -103,9 +94,7 @@ class Tree:
         for _ in range(34):
             angle, reach = rng.uniform(0, 2 * np.pi), np.sqrt(rng.uniform())
             tip = np.array([middle + (spread - 9) * reach * np.cos(angle), 52 + 36 * reach * np.sin(angle)])
-            pen.line(
-                [(unit * middle, unit * rng.uniform(70, 105)), tuple(unit * tip)], (70, 54, 40), round(unit)
-            )
+            pen.line([(unit * middle, unit * rng.uniform(70, 105)), tuple(unit * tip)], (70, 54, 40), round(unit))
             for leaf in tip + rng.normal(0, 5, (30, 2)):
                 radius, light = rng.uniform(0.9, 2.1, 2), rng.uniform(0.5, 1.45)
                 green = round(light * rng.uniform(55, 85)), round(light * 118), round(light * 44)
@@ -121,9 +110,7 @@ class Tree:
     def at(self, time: int) -> Sprite:
         if (latest := self._latest) and latest[0] == time:
             return latest[1]
-        sway = 3.2 * math.sin(0.11 * time) * (0.7 + 0.3 * math.sin(0.017 * time)) + 1.3 * math.sin(
-            0.29 * time + 1
-        )
+        sway = 3.2 * math.sin(0.11 * time) * (0.7 + 0.3 * math.sin(0.017 * time)) + 1.3 * math.sin(0.29 * time + 1)
         across = sway + 1.5 * (math.sin(0.47 * time) * self._cosine + math.cos(0.47 * time) * self._sine)
         down = 1.2 * (math.cos(0.37 * time) * self._cosine + math.sin(0.37 * time) * self._sine)
         rows, columns = self._leaves.shape[1:]

@@ -43,9 +43,7 @@ _LANES = (
 
 
 @lru_cache(maxsize=256)
-def _traveller(
-    seed: int, lane_number: int, turn: int, zoom: float, palette: Palette
-) -> tuple[Walker | Car, float]:
+def _traveller(seed: int, lane_number: int, turn: int, zoom: float, palette: Palette) -> tuple[Walker | Car, float]:
     """The lane's figure for this turn, and when it sets off. Shapes and times do not depend on the palette."""
     lane = _LANES[lane_number]
     rng = np.random.default_rng([seed, lane_number, turn + 100])
@@ -60,18 +58,14 @@ def _traveller(
     def pick(surroundings: Paint) -> Paint:
         if palette == "camouflaged":
             red, green, blue = (
-                round(c * light + rng.normal(0, 4))
-                for light in [rng.uniform(0.88, 1.12)]
-                for c in surroundings
+                round(c * light + rng.normal(0, 4)) for light in [rng.uniform(0.88, 1.12)] for c in surroundings
             )
             return red, green, blue
         choices = _VIVID if palette == "vivid" else _ORDINARY
         return choices[rng.integers(len(choices))]
 
     if lane.walkers:
-        return Walker(
-            size, np.sign(lane.speed) * 90, girth, stride, variant, pick(WALL), pick(PAVEMENT)
-        ), start
+        return Walker(size, np.sign(lane.speed) * 90, girth, stride, variant, pick(WALL), pick(PAVEMENT)), start
     trim = {"glass": pick(ROAD)} if palette == "camouflaged" else {}
     return Car(size, lane.speed > 0, variant, pick(ROAD), **trim), start
 

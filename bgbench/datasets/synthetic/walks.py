@@ -35,11 +35,7 @@ class Hedge:
 
     def sprite(self, rng: np.random.Generator) -> Sprite:
         size = self.ground - self.top + 6, self.right - self.left
-        alpha = (
-            (np.arange(size[0])[:, None] - 3 + 1.5 * scenery.grain(rng, size, 4))
-            .clip(0, 1)
-            .astype(np.float32)
-        )
+        alpha = (np.arange(size[0])[:, None] - 3 + 1.5 * scenery.grain(rng, size, 4)).clip(0, 1).astype(np.float32)
         colour = tint(52, 104, 44) * (1 + 0.25 * scenery.grain(rng, size, 2.5))
         return Sprite(colour * alpha, alpha, None, self.left, self.top - 3)
 
@@ -65,9 +61,7 @@ class Walk:
 
     def picture(self, time: int) -> np.ndarray:
         scene = self._set[0].copy()
-        paint(
-            scene, [*(mover.at(time) for mover in self.movers if time >= 0), *self.hiders(time)], self.shade
-        )
+        paint(scene, [*(mover.at(time) for mover in self.movers if time >= 0), *self.hiders(time)], self.shade)
         return self._set[1].expose(scene, [self.seed, time + EMPTY_FRAMES])
 
     def pictures(self) -> Iterator[np.ndarray]:
@@ -111,13 +105,9 @@ def experiments(seed: int) -> dict[str, Walk]:
     walker = Walker(70, 90, 1.02, 0.94)
     pace = walker.cycle_length / 37
     main = Mover(walker, 20, 215, pace, 37)
-    oncoming = Mover(
-        Walker(68, -90, 1.2, 1.03, top=(40, 130, 70), trousers=(190, 170, 60)), 300, 210, -pace, 36
-    )
+    oncoming = Mover(Walker(68, -90, 1.2, 1.03, top=(40, 130, 70), trousers=(190, 170, 60)), 300, 210, -pace, 36)
     grey = replace(
-        main,
-        figure=replace(walker, top=(112, 110, 122), trousers=(84, 86, 96), skin=(128, 112, 108)),
-        ground=204,
+        main, figure=replace(walker, top=(112, 110, 122), trousers=(84, 86, 96), skin=(128, 112, 108)), ground=204
     )
     clear = Walk(seed, (main,), 200)
     return {
