@@ -41,7 +41,11 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def command_seconds(*words: str | Path) -> float:
-    return seconds(lambda: subprocess.run(list(map(str, words)), check=True, capture_output=True))
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(done.args)} failed:\n{done.stderr}")
+    return time.perf_counter() - start
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -123,6 +123,14 @@ def test_whole_and_cut_off_videos(suffix, options, tmp_path):
         list(decode_video(path))
 
 
+def test_tags_in_any_encoding_and_a_percent_sign_in_the_name(tmp_path):
+    path = write_video(tmp_path / "clip.avi", VIDEO)
+    assert b"Lavf" in path.read_bytes()
+    odd = tmp_path / "100%d.avi"
+    odd.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert np.array_equal(list(decode_video(odd)), list(decode_video(path)))
+
+
 def test_a_rotation_tag_is_obeyed(tmp_path):
     path = write_video(tmp_path / "phone.mp4", VIDEO)
     stored, data = next(decode_video(path)), bytearray(path.read_bytes())

@@ -23,16 +23,15 @@ class VideoFacts:
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
-        # Absolute, so that a name with a colon is not taken for a protocol.
-        container = av.open(str(path.absolute()), metadata_errors="replace")
+        container = av.open(path)  # as a Path, a name with a colon or % is not taken for a URL or a pattern
     except av.FFmpegError as error:
         raise BgbenchError(
             f"Cannot read {path} as a video ({error.strerror}). If it is cut off, replace it with a whole copy."
         ) from error
     with container:
         stream = container.streams.best("video")
-        if stream is None:
-            raise BgbenchError(f"{path} holds no video.")
+        if stream is None or stream.codec_context is None:
+            raise BgbenchError(f"{path} holds no video that FFmpeg can decode.")
         yield container, stream
 
 
@@ -51,7 +50,7 @@ def probe_video(path: Path) -> VideoFacts:
 def decode_video(path: Path) -> Iterator[np.ndarray]:
     """Every frame, upright. After the last good frame of a damaged file it raises."""
     with _opened(path) as (container, stream):
-        check_size(stream.width or 1, stream.height or 1, path)
+        check_size(stream.codec_context.width or 1, stream.codec_context.height or 1, path)
         converter = av.video.reformatter.VideoReformatter()
         count = packets = 0
         end = 0.0
@@ -113,7 +112,7 @@ class VideoWriter:
     def write(self, rgb: np.ndarray) -> None:
         even = np.pad(rgb, [(0, rgb.shape[0] % 2), (0, rgb.shape[1] % 2), (0, 0)], mode="edge")
         if not self._started:
-            self._stream.height, self._stream.width = even.shape[:2]
+            self._stream.codec_context.height, self._stream.codec_context.width = even.shape[:2]
             self._started = True
         self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(even, format="rgb24")))
 
