@@ -1,14 +1,15 @@
 """Shares the rows of a frame among threads.
 
-Threads claim bands of rows as they become free, and the caller works too. On a busy machine a helper that
-gets no processor just claims nothing, where `prange` would wait for it at every barrier. It is also safe
-after a fork and from several Python threads.
+Each thread claims bands of rows from its own part of the frame, which so stays in its cache, and then from the
+others' parts. The caller works too. On a busy machine a helper that gets no processor just claims nothing, where
+`prange` would wait for it at every barrier. It is also safe after a fork and from several Python threads.
 """
 
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from time import perf_counter
 from typing import Any
 
 import numba
@@ -22,6 +23,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from bgbench.kernels.limit import current_limit
 
 _PIXELS_PER_THREAD = 10_000  # waking a helper costs about as much as this many pixels of light work
+_STALL = 0.001  # seconds: a helper that is this late has lost its processor in the middle of a band
+_REST = 20  # it then sits out for this many times the delay that it caused
+_rests_until: dict[int, float] = {}
 
 
 @cache
@@ -42,15 +46,33 @@ def in_bands(
     `effort` is the cost of a pixel, with the DP-GMM's as 1.
     """
     height, width = shape[:2]
-    threads = max(1, min(current_limit.get() or _available(), int(effort * height * width / _PIXELS_PER_THREAD)))
-    per_thread = min(max(height // (threads * least_rows), 1), 8) if threads > 1 else 1
+    wanted = min(current_limit.get() or _available(), int(effort * height * width / _PIXELS_PER_THREAD))
+    start = perf_counter()
+    helpers = [helper for helper in range(1, wanted) if _rests_until.get(helper, 0) < start]
+    if not helpers:
+        kernel(np.array([0, height, height], np.int64), *arguments)
+        return
+    threads = len(helpers) + 1
+    per_thread = min(max(height // (threads * least_rows), 1), 8)
     rows = -(-height // (8 * threads * per_thread)) * 8
-    bands = np.array([0, rows, height], np.int64)
-    helpers = [_pool(os.getpid()).submit(kernel, bands, *arguments) for _ in range(threads - 1)]
-    kernel(bands, *arguments)
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    share = rows * per_thread
+    parts = [np.array([top, rows, min(top + share, height)], np.int64) for top in range(0, height, share)]
+
+    def work(first: int) -> None:
+        for bands in parts[first:] + parts[:first]:
+            if bands[0] < bands[2]:
+                kernel(bands, *arguments)
+
+    pending = [_pool(os.getpid()).submit(work, first) for first in range(1, threads)]
+    work(0)
+    ready = perf_counter()
+    band_seconds = (ready - start) / per_thread
+    for helper, future in zip(helpers, pending, strict=True):
+        if not future.cancel():
+            future.result()
+            waited, ready = perf_counter() - ready, perf_counter()
+            if waited > band_seconds + _STALL:
+                _rests_until[helper] = ready + _REST * min(waited, 0.05)
 
 
 class _Claims(types.SimpleIteratorType):

@@ -15,7 +15,7 @@ from bgbench.kernels.views import blocked, prefetch, scratch, triples, wide
 
 # Work goes one step at a time along a stretch of blocks. In such short loops the processor overlaps one
 # block with the next, and the notes that pass between the steps stay in its first cache.
-_STRETCH = 24
+_STRETCH = 12
 _ODDS, _HOME, _WEIGHT, _NEW_SHARE, _SHAKE, _NOTES = (0, 1, 5, 6, 7, 10)  # a block's notes begin with its verdict
 
 

@@ -9,6 +9,7 @@ and sends nothing, so it is written once, when it closes.
 """
 
 import numpy as np
+from numba.extending import register_jitable
 
 from bgbench.algorithms.colour import ColourSpace, colour_at, transform_row
 from bgbench.algorithms.mrf import node
@@ -39,19 +40,23 @@ def open_tiles(bands: np.ndarray, evidence: np.ndarray, width: int, terms: Poten
                 tiles[row // TILE_ROWS, i] = WAS_OPEN * was_open + OPEN * (counts[i] >= terms.tile_evidence)
 
 
-@inline
-def _list_blocks(tiles: np.ndarray, bits: int, level: int, y: int, width: int, columns: np.ndarray) -> int:
-    """Fill `columns` with the x of each block of a level's row that covers a tile with one of `bits`."""
-    count, row = 0, (y << level) // TILE_ROWS
-    for i in range((width + LANES - 1) // LANES):
-        found = bits
-        if level < _TILED_LEVELS:
-            found = 0
-            for column in range(i << level, min((i + 1) << level, tiles.shape[1])):
-                found |= tiles[row, column]
-        columns[count] = LANES * i
-        count += (found & bits) != 0
-    return count
+@register_jitable
+def _list_blocks(tiles: np.ndarray, bits: int, level: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of tiles, the x of each of a level's blocks that covers a tile with one of `bits`; and how many."""
+    blocks = (width + LANES - 1) // LANES
+    columns, counts = np.empty((len(tiles), blocks + 1), np.int64), np.empty(len(tiles), np.int64)
+    for row in range(len(tiles)):
+        count = 0
+        for i in range(blocks):
+            found = bits
+            if level < _TILED_LEVELS:
+                found = 0
+                for column in range(i << level, min((i + 1) << level, tiles.shape[1])):
+                    found |= tiles[row, column]
+            columns[row, count] = LANES * i
+            count += (found & bits) != 0
+        counts[row] = count
+    return columns, counts
 
 
 @inline
@@ -74,10 +79,12 @@ def _clear_border(costs: np.ndarray, y: int, width: int) -> None:
 @kernel
 def coarsen(bands: np.ndarray, fine: np.ndarray, tiles: np.ndarray, level: int, width: int, coarse: np.ndarray) -> None:
     children = pairs(fine.reshape(len(fine), node.FIELDS, fine.shape[2] // 2, 2))
-    columns = np.empty(tiles.shape[1], np.int64)
+    columns, counts = _list_blocks(tiles, OPEN | WAS_OPEN, level, width)
     for top, bottom in claim(bands):
         for y in range(top, bottom):
-            for x in columns[: _list_blocks(tiles, OPEN | WAS_OPEN, level, y, width, columns)]:
+            row = (y << level) // TILE_ROWS
+            for i in range(counts[row]):
+                x = columns[row, i]
                 edges, wide(coarse)[y, DATA, x] = node.coarse_costs(children, y, x)
                 _store(wide(coarse), y, x, edges)
             _clear_border(coarse, y, width)
@@ -184,14 +191,14 @@ def propagate(
     while slots < steps + 4:
         slots *= 2
     storage = np.empty((slots, 6, costs.shape[2] + 2 * LANES), np.int16)
-    columns, counts = np.empty((slots, tiles.shape[1]), np.int64), np.empty(slots, np.int64)
+    columns, counts = _list_blocks(tiles, OPEN, level, width)
     ring, nodes, parents, last = wide(storage), wide(costs), doubled(coarse), slots - 1
     for top, bottom in claim(bands):
         for front in range(max(top - steps, 0), bottom + steps + 1, 2):
             for y in range(front, min(front + 2, height)):
-                counts[y & last] = _list_blocks(tiles, OPEN, level, y, width, columns[y & last])
-                for i in range(counts[y & last]):
-                    x = columns[y & last, i]
+                row = (y << level) // TILE_ROWS
+                for i in range(counts[row]):
+                    x = columns[row, i]
                     for side in range(4):
                         ring[y & last, side, LANES + x] = node.inherited(parents[y // 2, side, x // 2])
                     ring[y & last, _SPARE + LEFT, LANES + x] = ring[y & last, _SPARE + RIGHT, LANES + x] = _ZERO
@@ -202,8 +209,9 @@ def propagate(
                     continue
                 source = _SPARE * (step // 2 & 1)
                 target = _SPARE - source
-                for i in range(counts[y & last]):
-                    x = columns[y & last, i]
+                row = (y << level) // TILE_ROWS
+                for i in range(counts[row]):
+                    x = columns[row, i]
                     sent = node.messages(nodes, y, x, _inbox(ring, y & last, x, source))
                     ring[y & last, target + RIGHT, LANES + x - 1] = sent[LEFT]
                     ring[y & last, target + LEFT, LANES + x + 1] = sent[RIGHT]
@@ -211,8 +219,9 @@ def propagate(
                     ring[(y + 1) & last, UP, LANES + x] = sent[DOWN]
 
             for y in range(max(front - steps, top), min(front - steps + 2, bottom)):
-                for i in range(counts[y & last]):
-                    x = columns[y & last, i]
+                row = (y << level) // TILE_ROWS
+                for i in range(counts[row]):
+                    x = columns[row, i]
                     inbox = _inbox(ring, y & last, x, _SPARE * (sweeps & 1))
                     if level:
                         _store(wide(settled), y, x, inbox)
