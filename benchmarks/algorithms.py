@@ -19,7 +19,7 @@ from bgbench.datasets.registry import resolve_dataset
 from bgbench.kernels.limit import thread_limit
 
 ALGORITHMS = ("dpgmm", "dpgmm_no_post", "stauffer_grimson", "dpgmm_plus", "vibe", "sobs", "kde", "subsense")
-FRAMES = {(320, 240): 400, (720, 480): 150, (1920, 1080): 45}
+FRAMES = {(320, 240): 400, (720, 480): 300, (1920, 1080): 120}
 UNTIMED, PASSES = 20, 3
 
 

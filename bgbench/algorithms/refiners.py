@@ -9,9 +9,21 @@ import numpy as np
 from bgbench.algorithms.morphology import closed, eroded, median
 from bgbench.algorithms.parts import Refiner
 from bgbench.algorithms.regions import drop_small_regions, holes
+from bgbench.kernels.jit import kernel
+from bgbench.kernels.lanes import LANES, f32, to_uint8
+from bgbench.kernels.threads import claim, in_bands
+from bgbench.kernels.views import wide
 from bgbench.parameters import Within
 
 Probability = Annotated[float, Within(0.001, 0.999)]
+
+
+@kernel
+def _below(bands: np.ndarray, evidence: np.ndarray, limit: np.float32, mask: np.ndarray) -> None:
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, mask.shape[1], LANES):
+                wide(mask)[y, x] = to_uint8(wide(evidence)[y, x] < limit)
 
 
 @dataclass(eq=False)
@@ -24,7 +36,9 @@ class Threshold(Refiner):
         limit = math.log(self.threshold / (1 - self.threshold))
         if not isinstance(evidence, np.ndarray):  # it is on a GPU
             return evidence.below(limit)
-        return evidence[:, : frame.shape[1]] < limit
+        mask = np.empty(evidence.shape, np.uint8)
+        in_bands(_below, mask.shape, evidence, f32(limit), mask, effort=0.02)
+        return np.ascontiguousarray(mask[:, : frame.shape[1]]).view(bool)
 
 
 @dataclass(eq=False)

@@ -6,8 +6,10 @@ others' parts. The caller works too. On a busy machine a helper that gets no pro
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from time import perf_counter
 from typing import Any
@@ -22,10 +24,23 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from bgbench.kernels.limit import current_limit
 
-_PIXELS_PER_THREAD = 10_000  # waking a helper costs about as much as this many pixels of light work
-_STALL = 0.001  # seconds: a helper that is this late has lost its processor in the middle of a band
-_REST = 20  # it then sits out for this many times the delay that it caused
-_rests_until: dict[int, float] = {}
+_PIXELS_PER_THREAD = 30_000  # waking a helper and waiting for it cost about as much as this many pixels of DP-GMM
+
+
+@dataclass
+class _Helper:
+    """One that keeps losing its processor in the middle of a band costs more than it gives, and rests a while."""
+
+    delay: float = 0  # seconds that the caller has waited for it, beyond what is usual
+    rests_until: float = 0
+
+    def account(self, worked: float, waited: float) -> None:
+        self.delay = max(self.delay + min(waited, 0.005) - worked / 5, 0)
+        if self.delay > 0.012:
+            self.delay, self.rests_until = 0, perf_counter() + 0.3
+
+
+_helpers: defaultdict[int, _Helper] = defaultdict(_Helper)
 
 
 @cache
@@ -48,7 +63,7 @@ def in_bands(
     height, width = shape[:2]
     wanted = min(current_limit.get() or _available(), int(effort * height * width / _PIXELS_PER_THREAD))
     start = perf_counter()
-    helpers = [helper for helper in range(1, wanted) if _rests_until.get(helper, 0) < start]
+    helpers = [_helpers[i] for i in range(1, wanted) if _helpers[i].rests_until < start]
     if not helpers:
         kernel(np.array([0, height, height], np.int64), *arguments)
         return
@@ -65,14 +80,12 @@ def in_bands(
 
     pending = [_pool(os.getpid()).submit(work, first) for first in range(1, threads)]
     work(0)
-    ready = perf_counter()
-    band_seconds = (ready - start) / per_thread
+    worked = perf_counter() - start
     for helper, future in zip(helpers, pending, strict=True):
+        ready = perf_counter()
         if not future.cancel():
             future.result()
-            waited, ready = perf_counter() - ready, perf_counter()
-            if waited > band_seconds + _STALL:
-                _rests_until[helper] = ready + _REST * min(waited, 0.05)
+        helper.account(worked, perf_counter() - ready)
 
 
 class _Claims(types.SimpleIteratorType):

@@ -16,6 +16,7 @@ from bgbench.kernels.views import blocked, prefetch, scratch, triples, wide
 # Work goes one step at a time along a stretch of blocks. In such short loops the processor overlaps one
 # block with the next, and the notes that pass between the steps stay in its first cache.
 _STRETCH = 12
+_AHEAD = 24  # blocks between a request for memory and its use
 _ODDS, _HOME, _WEIGHT, _NEW_SHARE, _SHAKE, _NOTES = (0, 1, 5, 6, 7, 10)  # a block's notes begin with its verdict
 
 
@@ -52,7 +53,11 @@ def survey_frame(
     histogram = np.zeros(survey.RATIO_BINS, np.int32)
     ratios = np.zeros(LANES, np.int32)
     sums = wide(lane_totals)
-    for block in blocks:
+    for i, block in enumerate(blocks):
+        coming = blocks[min(i + 4, len(blocks) - 1)]  # the sample is scattered, so none of it is in cache
+        prefetch(triples(frame), (0, coming * LANES, 0))
+        for field in range(pixel.SCATTER):
+            prefetch(blocked(mixture, pixel.FIELDS), (0, coming, field, 0))
         y, x = divmod(block * LANES, frame.shape[1])
         at = Place(block, 0, np.int64(live[block]))
         colour, chroma, wide(ratios)[0] = survey.inspect(
@@ -80,7 +85,7 @@ def _colour(work: Work, part: Stretch, i: int) -> Colour:
 def _fetch_ahead(work: Work, part: Stretch, i: int, slot: int, fields: tuple[int, int]) -> None:
     """Large models come from memory. Requests are spread over the steps, since a burst of them is dropped."""
     for field in range(fields[0], fields[1]):
-        prefetch(blocked(work.mixture, pixel.FIELDS), (slot, part.block + part.blocks + i, field, 0))
+        prefetch(blocked(work.mixture, pixel.FIELDS), (slot, part.block + _AHEAD + i, field, 0))
 
 
 @inline
@@ -146,7 +151,7 @@ def _learn(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
         at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
         sample = Sample(_colour(work, part, i), (notes[i, _SHAKE, 0], notes[i, _SHAKE + 1, 0], notes[i, _SHAKE + 2, 0]))
         weight = notes[i, _WEIGHT, 0]
-        for slot in range(1, work.live[min(at.block + part.blocks, len(work.live) - 1)]):
+        for slot in range(1, work.live[min(at.block + _AHEAD, len(work.live) - 1)]):
             _fetch_ahead(work, part, i, slot, (0, pixel.FIELDS))
         if at.live == 1 and not any_lane(notes[i, _HOME, 0] != f32(0)):  # most blocks: one component takes all
             fade = pixel.capping(model[0, at.block, pixel.WEIGHT, 0] + weight, rules)

@@ -48,7 +48,7 @@ class MRF(Refiner):
             return self.on_device.solve(evidence)
         sizes, costs, tiles = self.sizes, self.costs, self.tiles
         width = sizes[0][1]
-        in_bands(cpu.open_tiles, sizes[0], evidence, width, self.terms, tiles, effort=0.05)
+        in_bands(cpu.open_tiles, sizes[0], evidence, width, self.terms, tiles, effort=0.03)
         share = np.count_nonzero(tiles) / tiles.size
         inputs = pad_to_lanes(frame), width, evidence, tiles, self.space, self.terms
         in_bands(cpu.build_costs, sizes[0], *inputs, costs[0], effort=share / 2)
@@ -59,5 +59,5 @@ class MRF(Refiner):
         for level in reversed(range(len(costs))):
             settled = self.inherited[max(level - 1, 0)]
             arguments = (costs[level], tiles, level, sizes[level][1], self.sweeps, self.inherited[level], settled, mask)
-            in_bands(cpu.propagate, sizes[level], *arguments, effort=share / 2, least_rows=64)
+            in_bands(cpu.propagate, sizes[level], *arguments, effort=share / 2, least_rows=128)
         return np.ascontiguousarray(mask[:, :width]).view(bool)
