@@ -1,5 +1,6 @@
 """The model's state in host memory, and the CPU kernels that act on it. `cuda.mixture` is its twin."""
 
+import mmap
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from bgbench.algorithms.colour import ColourSpace
 from bgbench.algorithms.dpgmm import cpu, survey
 from bgbench.algorithms.dpgmm.pixel import FIELDS, WEIGHT, Rules
-from bgbench.algorithms.parts import aligned_zeros, evidence_map, pad_to_lanes
+from bgbench.algorithms.parts import evidence_map, pad_to_lanes
 from bgbench.kernels.lanes import LANES, padded
 from bgbench.kernels.threads import in_bands
 
@@ -24,7 +25,9 @@ class Mixture:
     def __init__(self, height: int, width: int, slots: int, space: ColourSpace) -> None:
         self.size, self.space = (height, width), space
         blocks = height * padded(width) // LANES
-        self.values = aligned_zeros((slots, blocks, FIELDS, LANES), np.float32)
+        # Most slots are used in few places. numpy would ask for huge pages, and so take 2.5 times the memory.
+        pages = mmap.mmap(-1, 4 * slots * blocks * FIELDS * LANES, access=mmap.ACCESS_COPY)
+        self.values = np.frombuffer(pages, np.float32).reshape(slots, blocks, FIELDS, LANES)
         self.live = np.zeros(blocks, np.uint8)
         self.evidence = evidence_map(height, width)
         self.scene = np.zeros(survey.SCENE_FIELDS, np.float32)
