@@ -130,6 +130,7 @@ def _judge(work: Work, part: Stretch, key: np.uint32, rules: Rules, held: np.nda
             weight = where(wide(held)[part.y, part.x + LANES * i] != 0, weight * rules.held_weight, weight)
         notes[i, _WEIGHT, 0] = weight
         _fetch_ahead(work, part, i, 0, (3, 4))
+        prefetch(wide(evidence), (part.y, part.x + LANES * (i + _AHEAD)))
 
 
 @inline
@@ -186,6 +187,8 @@ def observe_rows(
             for x in range(0, width if y >= top else 0, _STRETCH * LANES):
                 part = Stretch(y, x, (y * width + x) // LANES, min(_STRETCH, (width - x) // LANES))
                 _find_shares(work, part, scene, rules)
+                for i in range(part.blocks):
+                    prefetch(triples(frame), (y + 2, x + LANES * i, 0))
                 _judge(work, part, key, rules, held, evidence)
                 if learn:
                     _learn(work, part, scene, rules)

@@ -17,7 +17,7 @@ from bgbench.algorithms.mrf.node import DATA, DOWN, LEFT, RIGHT, TILE_ROWS, UP, 
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, count_lanes, counting_from, to_uint8, where
 from bgbench.kernels.threads import claim
-from bgbench.kernels.views import doubled, pairs, wide
+from bgbench.kernels.views import doubled, pairs, prefetch, triples, wide
 
 OPEN, WAS_OPEN = 1, 2  # bits of `tiles[row, column]`
 _TILED_LEVELS = 3  # above these, a row of nodes spans several rows of tiles
@@ -128,6 +128,11 @@ def build_costs(
                     continue
                 for y in range(first - 2, last):
                     transform_row(frame, y + 1, max(start - 1, 0), stop + 1, space, ring)
+                    for x in range(start, stop, LANES):  # a run is too short for the processor to foresee
+                        prefetch(triples(frame), (y + 3, x, 0))
+                        prefetch(wide(evidence), (y + 2, x))
+                        for field in range(node.FIELDS):
+                            prefetch(wide(costs), (y + 2, field, x))
                     if y < first - 1:
                         continue
                     for x in range(LANES + start, LANES + stop, LANES):
