@@ -8,7 +8,7 @@ import numpy as np
 
 from bgbench.algorithms.colour import Colour
 from bgbench.algorithms.parts import PixelModel, aligned_zeros, evidence_map, pad_to_lanes
-from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, is_grey, split_channels
+from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, fetch_ahead, is_grey, split_channels
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, any_lane, f32, to_float, to_int16, where, zeros_like
 from bgbench.kernels.maths import LN2, exp2, log2
@@ -38,6 +38,7 @@ def _sum_kernels(
     """The odds of background. Each sample may be dimmed, down to `darkest`, to the pixel's own brightness."""
     odds = zeros_like(peak) + _TINY
     for slot in range(count):
+        fetch_ahead(bank, slot, block, 3)
         sample = (
             to_float(bank[slot, block, 0, 0]),
             to_float(bank[slot, block, 1, 0]),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgbench.algorithms.rivals.samples import MARGIN
+from bgbench.algorithms.rivals.samples import MARGIN, fetch_ahead
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, any_lane, count_bits, count_lanes, counting_from, to_int16, where
 from bgbench.kernels.threads import claim
@@ -67,6 +67,7 @@ def match(
     matches = total_limit & 0
     least_total, least_pattern = matches + 3 * 255, matches + 3 * 16
     for slot in range(slots):
+        fetch_ahead(bank, slot, block, FIELDS)
         gaps = (
             abs(planes[y, 0, x] - bank[slot, block, 0, 0]),
             abs(planes[y, 1, x] - bank[slot, block, 1, 0]),

@@ -8,11 +8,11 @@ A pixel takes from its neighbour where the papers have it give, so that threads 
 import numpy as np
 
 from bgbench.algorithms.parts import aligned_zeros
-from bgbench.kernels.jit import kernel
-from bgbench.kernels.lanes import LANES, any_lane, counting_from, f32, padded, to_int16, where
+from bgbench.kernels.jit import inline, kernel
+from bgbench.kernels.lanes import LANES, Value, any_lane, counting_from, f32, padded, to_int16, where
 from bgbench.kernels.maths import advance, frame_key, random_stream, uniform
 from bgbench.kernels.threads import claim, in_bands
-from bgbench.kernels.views import triples, wide
+from bgbench.kernels.views import prefetch, triples, wide
 
 MARGIN = 3  # rows above and below the planes; LANES columns stand at each side
 ANY_SLOT = -1
@@ -36,6 +36,13 @@ def inside(planes: np.ndarray, field: int, size: tuple[int, int]) -> np.ndarray:
 def is_grey(frame: np.ndarray) -> bool:
     sample = frame[:: max(len(frame) // 16, 1), :: max(frame.shape[1] // 16, 1)]
     return bool(np.ptp(sample, axis=2).mean() <= 3)
+
+
+@inline
+def fetch_ahead(bank: Value, slot: int, block: int, fields: int) -> None:
+    """A block that reads this slot foretells that those after it will, and slots lie far apart in memory."""
+    for field in range(0, fields, 2):
+        prefetch(bank, (slot, block + 8, field, 0))
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from bgbench.algorithms.parts import CERTAIN, PixelModel, evidence_map, pad_to_lanes
-from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, is_grey, neighbours, split_channels
+from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, fetch_ahead, is_grey, neighbours, split_channels
 from bgbench.kernels.jit import kernel
 from bgbench.kernels.lanes import LANES, any_lane, f32, to_int16, where
 from bgbench.kernels.threads import claim, in_bands
@@ -34,6 +34,7 @@ def _classify(
                 block, row, column = (y * width + x) // LANES, MARGIN + y, LANES + x
                 matches = wide(planes)[row, 0, column] & 0
                 for slot in range(len(samples)):
+                    fetch_ahead(bank, slot, block, 3)
                     distance = matches & 0
                     for c in range(3):
                         distance += abs(wide(planes)[row, c, column] - bank[slot, block, c, 0])
