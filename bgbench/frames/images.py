@@ -56,7 +56,8 @@ def _read_plain_png(path: Path) -> np.ndarray | None:
     import av
 
     with suppress(OSError, av.FFmpegError):  # Pillow then says what is wrong
-        data = path.read_bytes()
+        with io.FileIO(path) as file:  # unbuffered, which saves half of the system calls
+            data = file.read()
         if data[1:4] != b"PNG" or data[24:26] not in (b"\x08\x00", b"\x08\x03") or data[-8:-4] != b"IEND":
             return None
         check_size(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]), path)
@@ -68,7 +69,7 @@ def _read_plain_png(path: Path) -> np.ndarray | None:
         for frame in _thread.png.decode(packet):
             if frame.format.name in ("gray", "pal8"):
                 pixels, *palette = (np.frombuffer(plane, np.uint8) for plane in frame.planes)
-                pixels = pixels.reshape(frame.height, -1)[:, : frame.width].copy()
+                pixels = np.ascontiguousarray(pixels.reshape(frame.height, -1)[:, : frame.width])
                 return _through_palette(pixels, palette[0].reshape(256, 4)[:, :3]) if palette else pixels
     return None
 
@@ -93,9 +94,9 @@ def read_levels(path: Path, transparent_is_black: bool = False) -> np.ndarray:
         return levels
 
 
-def as_mask(levels: np.ndarray) -> np.ndarray:
+def as_mask(levels: np.ndarray, brightest: int | None = None) -> np.ndarray:
     """True above 127, which leaves out OpenCV's shadows and JPEG's ringing; or at 1, in a 0/1 mask."""
-    return levels > (127 if levels.max() > 1 else 0)
+    return levels > (127 if (levels.max() if brightest is None else brightest) > 1 else 0)
 
 
 def encode(pixels: np.ndarray, kind: str = "PNG") -> bytes:

@@ -134,7 +134,7 @@ def checked_mask(result: Any, frame: np.ndarray) -> np.ndarray:
     top = mask.max() if mask.dtype.kind in "iuf" else np.nan
     if not 0 <= top <= 255 or 1 < top < _OPENCV_SHADOW or (mask.dtype.kind == "f" and (mask % 1).any()):
         raise BgbenchError(f"apply() returned {mask.dtype} values up to {top}; a mask is bool, 0/1 or 0/255.")
-    return as_mask(mask)
+    return as_mask(mask, top)
 
 
 class MaskFiles(Pass):
@@ -152,8 +152,9 @@ class MaskFiles(Pass):
                 f"{path} is {size_of(levels)}, but its truth is {size_of(shot.reference.truth)}. "
                 "Write masks at that size."
             )
-        self.brightest = max(self.brightest, (int(levels.max()), shot.number))
-        self.recorders[0].add(shot, as_mask(levels))
+        brightest = int(levels.max())
+        self.brightest = max(self.brightest, (brightest, shot.number))
+        self.recorders[0].add(shot, as_mask(levels, brightest))
 
     def close(self) -> None:
         level, number = self.brightest
