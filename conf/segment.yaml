@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - algorithm: dpgmm
+  - algorithm: dpgmm_plus
 
 output: ???
 seed: 0

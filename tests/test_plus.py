@@ -33,6 +33,32 @@ def test_a_ghost_goes():
     assert last_mask(frames).sum() < 20 < 300 < last_mask(frames, ghost_ratio=0).sum()
 
 
+def with_boxes(frames, *boxes):
+    """Each box is (left, top, width, height, colour)."""
+    frames = [frame.copy() for frame in frames]
+    for frame in frames:
+        for left, top, width, height, colour in boxes:
+            frame[top : top + height, left : left + width] = colour
+    return frames
+
+
+def test_moved_furniture_goes_and_a_new_parcel_stays():
+    red, green, figure = (200, 20, 20), (20, 200, 20), (120, 60, 80, 150, (20, 20, 160))
+
+    def scene(colour):
+        before = with_boxes(EMPTY * 2, (150, 110, 10, 40, red))
+        return [*before, *with_boxes(EMPTY[:8], figure), *with_boxes(EMPTY * 2, (145, 150, 44, 24, colour))]
+
+    assert last_mask(scene(red)).sum() < 20 < 700 < last_mask(scene(red), furniture_seconds=0).sum()
+    assert last_mask(scene(green)).sum() > 700
+
+
+def test_a_standing_person_stays_foreground_after_something_large_has_passed():
+    passing = with_boxes(standing(8), (0, 60, 220, 150, (20, 20, 160)))
+    frames = [*EMPTY, *map(WALK.picture, range(60)), *standing(30), *passing, *standing(120)]
+    assert f_of(last_mask(frames), WALK.outline(WALKER, 60)) > 0.85
+
+
 def test_a_light_switch_starts_the_model_again():
     frames = [*(frame // 5 for frame in EMPTY * 3), *EMPTY[:10], *map(WALK.picture, range(20, 40))]
     truth = WALK.outline(WALKER, 39)

@@ -61,6 +61,7 @@ def test_dpgmm_plus(cdnet_scores, real):
         ("clips/LightSwitch", None, 0.7),
     ):
         assert bgbench.evaluate("dpgmm_plus", "folder", root=real(name), frames=frames)["f_measure"].item() >= least
+    assert bgbench.evaluate("dpgmm_plus", "folder", root=real("clips/MovedObject"))["fp"].item() < 200
 
 
 @pytest.mark.parametrize("form", ["grey", "thermal", "enlarged"])

@@ -8,7 +8,7 @@ import numpy as np
 from bgbench.algorithms.dpgmm.model import DPGMM
 from bgbench.algorithms.morphology import dilated
 from bgbench.algorithms.parts import evidence_map, pad_to_lanes
-from bgbench.algorithms.plus import ghosts, lighting, shake, texture
+from bgbench.algorithms.plus import furniture, ghosts, lighting, shake, texture
 from bgbench.kernels.lanes import f32
 from bgbench.kernels.threads import in_bands
 from bgbench.parameters import Share, Within
@@ -27,14 +27,27 @@ class DPGMMPlus(DPGMM):
     texture_weight: Annotated[float, Within(0, 100)]
     ghost_ratio: Annotated[float, Within(0, 10)]
     absorb_seconds: Annotated[float, Within(0)]
+    furniture_seconds: Annotated[float, Within(0, 1000)]
     restart: bool
     shake_reach: Annotated[int, Within(0, 256)]
 
     needs_feedback = True
-    state = (*DPGMM.state, "held", "anchor", "stillness", "known", "usual_edges", "steady", "dy", "dx", "age")
+    state = (
+        *DPGMM.state,
+        "held",
+        "anchor",
+        "stillness",
+        "largest",
+        "known",
+        "usual_edges",
+        "steady",
+        "dy",
+        "dx",
+        "age",
+    )
 
     def bytes_per_pixel(self) -> int:
-        return super().bytes_per_pixel() + 36
+        return super().bytes_per_pixel() + 40
 
     def start(self, height: int, width: int) -> None:
         super().start(height, width)
@@ -48,6 +61,7 @@ class DPGMMPlus(DPGMM):
         shape = self.known.shape
         self.held = np.zeros(shape, np.uint8)
         self.anchor, self.stillness = np.zeros((2, *shape), np.int16)
+        self.largest = np.zeros(shape, np.int32)
         self.steady = np.zeros((*shape, 3), np.uint8)  # the last frame
         self.probes = shake.probes_for(height, width, self.shake_reach)
         self.dy = self.dx = self.age = 0
@@ -99,16 +113,20 @@ class DPGMMPlus(DPGMM):
         self.mixture.observe(frame, trusting, False, np.uint32(0), True, self.held)
 
     def _settled(self, frame: np.ndarray, found: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """Foreground that is to become background: ghosts, and what has been still for very long."""
+        """Foreground that is to become background: ghosts, moved furniture, and what has been still for very long."""
         chosen = np.zeros_like(found)
         if self.ghost_ratio:
             still = self.stillness >= max(min(_GHOST_SECONDS * self.frame_rate, self.age / 4), 2)
             ghosts.mark_ghosts(still, found, self.size[1], frame, self.space, means, self.ghost_ratio, chosen)
+        if self.furniture_seconds:
+            wait = self._frames(self.furniture_seconds)
+            furniture.mark_furniture(found, self.stillness, wait, self.largest, frame, self.space, means, chosen)
         if self.absorb_seconds:
-            chosen |= self.stillness >= min(
-                max(round(self.absorb_seconds * self.frame_rate), 2), ghosts.LONGEST_STILLNESS
-            )
+            chosen |= self.stillness >= self._frames(self.absorb_seconds)
         return chosen
+
+    def _frames(self, seconds: float) -> int:
+        return round(min(max(seconds * self.frame_rate, 2), ghosts.LONGEST_STILLNESS))
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
