@@ -94,7 +94,7 @@ def read_levels(path: Path, transparent_is_black: bool = False) -> np.ndarray:
         return levels
 
 
-def as_mask(levels: np.ndarray, brightest: int | None = None) -> np.ndarray:
+def as_mask(levels: np.ndarray, brightest: float | None = None) -> np.ndarray:
     """True above 127, which leaves out OpenCV's shadows and JPEG's ringing; or at 1, in a 0/1 mask."""
     return levels > (127 if (levels.max() if brightest is None else brightest) > 1 else 0)
 

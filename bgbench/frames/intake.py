@@ -37,9 +37,10 @@ class Intake(Stateful):
         height, width, channels = frame.shape
         self.check(height, width, origin)
         frame = self._eight_bit(frame[..., : 3 if channels >= 3 else 1], origin, learn)
-        if not (channels >= 3 and frame.flags.c_contiguous):
+        if not (channels >= 3 and frame[0].flags.c_contiguous):
             # Plane by plane: numpy copies a short last axis several times more slowly.
-            frame = np.ascontiguousarray(np.stack([frame[..., c if channels >= 3 else 0] for c in range(3)], -1))
+            frame = np.stack([frame[..., c if channels >= 3 else 0] for c in range(3)], -1)
+        frame = np.ascontiguousarray(frame)
         frame.flags.writeable = False  # on our own view, not on the caller's array
         self.size = height, width
         return frame
