@@ -17,6 +17,10 @@ SCENES = experiments(0)
 LIBRARY = Silhouettes.load(DEFAULT_FILE)
 
 
+def test_a_walker_in_clear_view_is_matched_as_often_as_in_the_paper():
+    assert measure(SCENES["clear view"], seed=0)[0]["right"] >= 98
+
+
 def test_the_right_silhouette_is_found_and_the_shadow_left():
     row, _ = measure(SCENES["shadow"], seed=0)
     assert row["right"] >= 95 and row["chance"] < 5 and row["shadow"] >= 90 and row["silhouette"] > row["kde"]

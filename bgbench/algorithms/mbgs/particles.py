@@ -111,11 +111,11 @@ def _polish(around: Neighbourhood, library: Silhouettes, cells: np.ndarray, scor
     every = np.tile(cells[scores.argmax()], (len(library.shapes), 1))
     every[:, 0] = np.arange(len(every))
     found = around.scores(library, every)
-    shortlist = every[np.argsort(-found)[:_SHORTLIST]]
+    shortlist = every[np.argsort(-found, stable=True)[:_SHORTLIST]]
     for _ in range(2):
         tried = shortlist[:, None].repeat(len(_CROSS), axis=1)
         tried[..., 1:] = (tried[..., 1:] + _CROSS).clip(0, (2 * around.sizes, 2 * REACH, 2 * REACH))
         found = around.scores(library, tried.reshape(-1, 4)).reshape(len(tried), -1)
         shortlist = tried[np.arange(len(tried)), found.argmax(axis=1)]
-    worst = np.argsort(scores)[: len(shortlist)]
+    worst = np.argsort(scores, stable=True)[: len(shortlist)]  # or ties would fall by the processor
     cells[worst], scores[worst] = shortlist[: len(worst)], found.max(axis=1)[: len(worst)]
