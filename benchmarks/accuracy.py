@@ -1,16 +1,17 @@
-"""F-measures on real video, and the ablation of `dpgmm_plus`.
+"""F-measures on real video, the ablation of `dpgmm_plus`, and MBGS with its own and with learned silhouettes.
 
 Besides CDnet's highway, pedestrians and traffic, and Wallflower's WavingTrees, it takes every video of the
 `folder` dataset's form in `$BGBENCH_DATA/extra` and `$BGBENCH_DATA/clips` that `OTHERS` names.
 """
 
+from collections.abc import Iterator
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
 import bgbench
-from benchmarks.common import THREE, print_table
+from benchmarks.common import BGBENCH, THREE, command_seconds, print_table
 from bgbench.datasets.registry import data_folder
 
 OTHERS = {
@@ -64,8 +65,27 @@ def _print(title: str, table: pd.DataFrame) -> None:
     print_table(title, ["method", *table], rows)
 
 
+def _mbgs_rows(output: str) -> Iterator[list[str]]:
+    """Scored throughout and on a second half, for which it also learns silhouettes from the first."""
+    for name, whole, half in (("cdnet/baseline/pedestrians", "300-", 551), ("extra/CaVignal", "180-", 219)):
+        root = data_folder() / name
+        if not root.exists():
+            continue
+        command_seconds(*BGBENCH, "learn-silhouettes", root, f"frames=0-{half - 1}", f"output={output}/shapes")
+        learned = {"silhouettes": f"{output}/shapes/silhouettes.npz"}
+        for frames, shapes in ((whole, {}), (f"{half}-", {}), (f"{half}-", learned)):
+            outputs = [{"use": "mbgs", "mask": mask, **shapes} for mask in ("silhouette", "evidence")]
+            scores = (
+                bgbench.evaluate(each, "folder", root=root, frames=frames)["f_measure"].item() for each in outputs
+            )
+            source = f"learned from the frames before {half}" if shapes else "default"
+            yield [root.name, frames, source, *(f"{f:.3f}".lstrip("0") for f in scores)]
+
+
 def main() -> None:
     with TemporaryDirectory() as output:
+        headings = ["video", "frames", "silhouettes", "`mask=silhouette`", "`mask=evidence`"]
+        print_table("MBGS's F on real video", headings, _mbgs_rows(output))
         _print(
             "F on real video",
             pd.concat([_scores(list(SEEDED), [0, 1, 2], output), _scores(list(UNSEEDED), [0], output)]),
