@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from statistics import median
@@ -15,7 +16,7 @@ import numpy as np
 
 import bgbench
 from benchmarks.common import THREE, clip, print_table, seconds, three_videos
-from bgbench.datasets.registry import resolve_dataset
+from bgbench.datasets.registry import data_folder, resolve_dataset
 from bgbench.kernels.limit import thread_limit
 
 ALGORITHMS = ("dpgmm", "dpgmm_no_post", "stauffer_grimson", "dpgmm_plus", "vibe", "sobs", "kde", "subsense")
@@ -54,6 +55,10 @@ def table(names: tuple[str, ...], title: str) -> None:
         for size, count in list(FRAMES.items())[::2]:
             busy = iter([clip(synthetic, "bootstrap", 0, count, size, tiled=True)])
             yield [f"{size[0]}×{size[1]}, busy synthetic street, tiled", *ratios(busy, names)]
+        if (canoe := data_folder() / "extra" / "canoe").exists():
+            for size, count in FRAMES.items():
+                water = iter([clip(resolve_dataset("folder", {"root": canoe}), "canoe", 800, count, size)])
+                yield [f"{size[0]}×{size[1]}, canoe: moving water", *ratios(water, names)]
 
     print_table(title, ["footage", "MOG2 fps", *names], rows())
 
@@ -69,16 +74,27 @@ def under_load() -> None:
             )
             stack.callback(hog.kill)
         found = []
-        for _ in range(PASSES):
+        for _ in range(3 * PASSES):  # the scheduler makes these noisy
             threaded = pass_seconds(partial(bgbench.create, "dpgmm"), frames)
             with thread_limit(1):
                 found.append(pass_seconds(partial(bgbench.create, "dpgmm"), frames) / threaded)
     print(f"\nWith every core kept busy, dpgmm at 720×480 runs at {median(found):.2f} times its speed on one thread.")
 
 
+def bandwidth() -> None:
+    """What bounds a large model, which is read and written once a frame."""
+    arrays = [np.ones(30_000_000, np.float32) for _ in range(os.cpu_count() or 1)]
+    with ThreadPoolExecutor(len(arrays)) as threads:
+        took = min(seconds(lambda: list(threads.map(lambda a: np.add(a, 1, out=a), arrays))) for _ in range(10))
+    print(
+        f"All cores read and write memory at {2 * sum(a.nbytes for a in arrays) / took / 1e9:.0f} GB/s, both counted."
+    )
+
+
 def main() -> None:
     table(ALGORITHMS, "Speed over OpenCV's MOG2")
     under_load()
+    bandwidth()
     features = llvm.get_host_cpu_features().flatten()
     if "+avx512f" not in features:
         print("This processor has no AVX-512, so the table above is the one without it.")

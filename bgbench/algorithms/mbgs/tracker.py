@@ -202,11 +202,8 @@ class Tracker(Refiner):
     def _judge_ghost(self, track: Track, frame: np.ndarray, raw: np.ndarray) -> None:
         """A ghost keeps its track, so that it stays explained, but is not shown."""
         box, ghostly = track.pose.box(self.size), False
-        if (
-            math.hypot(track.speed_x, track.speed_y) < _STILL * track.height
-            and track.age > 1
-            and min(raw[box].shape) > 8
-        ):
+        # Speed up or down says little: a young track has some while its height settles.
+        if abs(track.speed_x) < _STILL * track.height and track.age > 1 and min(raw[box].shape) > 8:
             ghostly = outline_contrast(frame[box], median(raw[box], 2), 4) < _GHOST_CONTRAST
         track.ghostliness += 0.25 * (ghostly - track.ghostliness)
 
