@@ -20,18 +20,22 @@ class Counts(NamedTuple):
     shadow: int
 
 
+def _words(pixels: np.ndarray) -> np.ndarray:
+    """A bool image as 64 pixels a number."""
+    packed = np.packbits(pixels).tobytes()
+    return np.frombuffer(packed + bytes(-len(packed) % 8), np.uint64)
+
+
 class Reference:
     """One frame's truth, prepared once for any number of masks."""
 
     def __init__(self, truth: np.ndarray) -> None:
         self.truth = truth
-        self._regions = truth == labels.FOREGROUND, truth <= labels.SHADOW, truth == labels.SHADOW
-        self.sizes = [np.count_nonzero(region) for region in self._regions]
+        regions = truth == labels.FOREGROUND, truth <= labels.SHADOW, truth == labels.SHADOW
+        self._regions = np.array([_words(region) for region in regions])
+        self._sizes = np.bitwise_count(self._regions).sum(axis=1).tolist()
 
     def count(self, mask: np.ndarray) -> Counts:
-        tp, fp, shadow_fp = (
-            np.count_nonzero(mask & region) if size else 0
-            for region, size in zip(self._regions, self.sizes, strict=True)
-        )
-        foreground, background, shadow = self.sizes
-        return Counts(*map(int, (tp, fp, foreground - tp, background - fp, shadow_fp, shadow)))
+        tp, fp, shadow_fp = np.bitwise_count(self._regions & _words(mask)).sum(axis=1).tolist()
+        foreground, background, shadow = self._sizes
+        return Counts(tp, fp, foreground - tp, background - fp, shadow_fp, shadow)

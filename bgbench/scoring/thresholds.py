@@ -7,7 +7,7 @@ import numpy as np
 from bgbench import labels
 from bgbench.kernels.jit import kernel
 from bgbench.kernels.lanes import LANES, any_lane, counting_from, f32, to_int32, to_uint32
-from bgbench.kernels.views import wide
+from bgbench.kernels.views import prefetch, wide
 
 _PER_NAT, _STEPS = 8, 128
 _COPIES = 8  # of the histogram: neighbours often hit the same bin, and would wait for each other's stores
@@ -24,6 +24,7 @@ def _add(evidence: np.ndarray, truth: np.ndarray, histogram: np.ndarray) -> None
         count = 0
         for x in range(0, truth.shape[1], LANES):
             value, label = wide(evidence)[y, x], to_int32(wide(truth)[y, x])
+            prefetch(wide(truth), (y + 4, x))
             step = to_int32(min(max((value - _LOWEST) * f32(_PER_NAT) + f32(1), f32(0)), f32(_STEPS)))
             kind = 2 - 2 * to_int32(label == labels.FOREGROUND) - to_int32(label <= labels.SHADOW)
             wide(bins)[count, 0] = to_uint32((copies + kind) * (_STEPS + 1) + step)
@@ -38,9 +39,13 @@ class ThresholdCounts:
         self._histogram = np.zeros((_COPIES, 3, _STEPS + 1), np.int64)  # of foreground, background and the rest
 
     def add(self, evidence: np.ndarray, truth: np.ndarray) -> None:
-        padded = np.full(evidence.shape, labels.OUTSIDE, np.uint8)
-        padded[:, : truth.shape[1]] = truth
-        _add(evidence, padded, self._histogram.ravel())
+        if truth.shape != evidence.shape:
+            padded = np.full(evidence.shape, labels.OUTSIDE, np.uint8)
+            padded[:, : truth.shape[1]] = truth
+            truth = padded
+        view = np.ascontiguousarray(truth).view()
+        view.flags.writeable = False  # or the kernel would be compiled for both kinds
+        _add(evidence, view, self._histogram.ravel())
 
     def arrays(self) -> dict[str, np.ndarray]:
         tp, fp, _ = self._histogram.sum(axis=0)[:, :_STEPS].cumsum(axis=1)
