@@ -36,7 +36,7 @@ UNSEEDED = (
 )
 SWITCHES = {
     "foreground_weight": 1, "chroma_noise": 0, "texture_weight": 0, "ghost_ratio": 0, "furniture_seconds": 0,
-    "restart": False, "shake_reach": 0, "fill_holes": False, "trim": False,
+    "restart": False, "shake_reach": 0, "trim": False,
 }  # fmt: skip
 
 

@@ -8,5 +8,4 @@ sweeps: 6  # at each level
 tile_evidence: 2  # a 16×8 tile with fewer pixels under the threshold is fixed as background; 0 solves all
 luminance_weight: 1
 noise_floor: 0.03
-fill_holes: true
 trim: true  # keep a pixel only if 7 of the 9 around it are set

@@ -6,18 +6,14 @@ import numpy as np
 
 from bgbench.algorithms.morphology import at_least
 from bgbench.algorithms.mrf.refiner import MRF
-from bgbench.algorithms.regions import holes
 
 _MAJORITY = 7  # of nine: more than half, since blur and compression spread every object by a pixel
 
 
 @dataclass(eq=False)
 class TidiedMRF(MRF):
-    fill_holes: bool
     trim: bool
 
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
         mask = super().refine(frame, evidence, learn)
-        if self.fill_holes:
-            mask |= holes(mask)
         return at_least(mask, 1, _MAJORITY) if self.trim else mask
