@@ -2,9 +2,11 @@
 
 import re
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+from builders import cdnet_video
 from numba import cuda, typeof
 
 import bgbench
@@ -78,6 +80,13 @@ def frame_on_device():
     assert np.array_equal(models[0].probability(), models[1].probability())
 
 
+def uploads_ahead():
+    cdnet_video(Path("cdnet/baseline/highway"), 0, size=(8, 20))
+    scores = bgbench.evaluate(["dpgmm_no_post", {"use": "dpgmm_no_post", "device": "cuda"}], "cdnet", root="cdnet")
+    on_cpu, on_gpu = scores[["tp", "fp", "fn", "tn"]].to_numpy()
+    assert on_cpu[0] and np.abs(on_cpu - on_gpu).max() <= 0.005 * on_cpu.sum()
+
+
 def simulate():
     mrf.THREADS, dpgmm_kernels.SURVEY_THREADS = 2, 8  # each is a Python thread here
     agree("dpgmm", (65, 67), 20, 1)  # two levels, and several blocks
@@ -85,6 +94,7 @@ def simulate():
     agree("dpgmm_con_com", (12, 20), 20, 2, min_area=4)
     agree("dpgmm_plus", (12, 20), 30, 6, absorb_seconds=0.01)
     frame_on_device()
+    uploads_ahead()
 
 
 if __name__ == "__main__":

@@ -39,6 +39,9 @@ class PixelModel(Part):
     @abstractmethod
     def background(self) -> np.ndarray: ...
 
+    def expect(self, frame: np.ndarray) -> None:
+        """A hint of the next frame to observe, for a model that can fetch it while it works."""
+
     def feed_back(self, frame: np.ndarray, mask: np.ndarray) -> None:
         """Learn from the refined mask of the frame just observed."""
 

@@ -47,10 +47,12 @@ class Pass:
         self.job, self.recorders = job, recorders
         self.clock = _Clock()
         self.frames_seen = 0
+        self.next_shot: Shot | None = None
 
     def feed(self, shots: list[Shot]) -> None:
         with self.clock.running():
-            for shot in shots:
+            for shot, coming in zip(shots, [*shots[1:], None], strict=True):
+                self.next_shot = coming
                 self.step(shot)
                 self.frames_seen += 1
 
@@ -89,10 +91,12 @@ class SharedModel(Pass):
 
             start_parts([self.model, *self.refiners], *shot.frame.shape[:2])
         evidence, shared = self.clock.time(self.model.observe, shot.frame, True)
-        if self.thresholds and shot.reference:
+        if self.next_shot:
+            shared += self.clock.time(self.model.expect, self.next_shot.frame)[1]
+        refined = [self.clock.time(refiner.refine, shot.frame, evidence, True) for refiner in self.refiners]
+        if self.thresholds and shot.reference:  # only now, or the wait for a GPU would go untimed
             self.thresholds.add(np.asarray(evidence), shot.reference.truth)
-        for refiner, recorder in zip(self.refiners, self.recorders, strict=True):
-            mask, own = self.clock.time(refiner.refine, shot.frame, evidence, True)
+        for refiner, recorder, (mask, own) in zip(self.refiners, self.recorders, refined, strict=True):
             if self.model.needs_feedback:
                 own += self.clock.time(self.model.feed_back, shot.frame, mask)[1]
             recorder.add(shot, mask, self.cost(shared + own))

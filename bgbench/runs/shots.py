@@ -13,7 +13,7 @@ from bgbench.runs.job import Job
 from bgbench.scoring.counts import Reference
 
 # Long enough that a model stays in the processor's cache while it works through a chunk.
-_CHUNK_PIXELS, _CHUNK_FRAMES = 2_500_000, 32
+_CHUNK_PIXELS, _CHUNK_FRAMES = 10_000_000, 32
 
 
 class Shot(NamedTuple):

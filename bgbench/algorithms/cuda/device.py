@@ -49,6 +49,35 @@ class Staged:
         return self.host.copy()
 
 
+class Uploads:
+    """Frames take turns in two buffers, on a stream of their own: the next goes up while kernels read this one."""
+
+    def __init__(self, kernels: Any) -> None:
+        from numba import cuda
+
+        self.kernels, self.stream = kernels, cuda.stream()
+        self.buffers: list[Staged] = []  # the one that kernels were last given, then the spare
+        self.coming: np.ndarray | None = None
+
+    def start(self, frame: np.ndarray) -> None:
+        """The frame must not change before `get`."""
+        if not self.buffers:
+            self.buffers = [Staged(frame.shape, np.uint8, self.stream) for _ in range(2)]
+        self.buffers[1].up(frame)
+        self.coming = frame
+
+    def get(self, frame: Any) -> Any:
+        if not isinstance(frame, np.ndarray):  # it is there already
+            return frame
+        if frame is not self.coming:
+            self.start(frame)
+        self.stream.synchronize()
+        self.kernels.synchronize()  # they may still be reading the buffer that now becomes the spare
+        self.buffers.reverse()
+        self.coming = None
+        return self.buffers[0].device
+
+
 def on_device(frame: Any) -> Any:
     """A frame that is on the GPU already, without a copy. Its producer's stream is waited for."""
     from numba import cuda

@@ -8,7 +8,7 @@ from numba import cuda
 
 from bgbench.algorithms.colour import ColourSpace
 from bgbench.algorithms.cuda import dpgmm_kernels as kernels
-from bgbench.algorithms.cuda.device import Staged, grid_for
+from bgbench.algorithms.cuda.device import Staged, Uploads, grid_for
 from bgbench.algorithms.dpgmm import survey
 from bgbench.algorithms.dpgmm.mixture import live_slots
 from bgbench.algorithms.dpgmm.pixel import FIELDS, Rules
@@ -51,22 +51,18 @@ class DeviceMixture:
             Staged(self.shape, np.float32, self.stream),
             Staged(self.shape, np.uint8, self.stream),
         )
-        self.mask, self.frames = Staged(self.size, np.uint8, self.stream), {}  # type: ignore[var-annotated]
+        self.mask, self.frames = Staged(self.size, np.uint8, self.stream), Uploads(self.stream)
         self.scene = cuda.device_array(survey.SCENE_FIELDS, np.float32, stream=self.stream)
         self.sample = cuda.to_device(survey.sampled_blocks(height, width), stream=self.stream)
 
-    def _uploaded(self, frame: Any) -> Any:
-        if not isinstance(frame, np.ndarray):
-            return frame
-        if frame.shape not in self.frames:
-            self.frames[frame.shape] = Staged(frame.shape, np.uint8, self.stream)
-        return self.frames[frame.shape].up(frame)
+    def expect(self, frame: np.ndarray) -> None:
+        self.frames.start(frame)
 
     def observe(
         self, frame: Any, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray
     ) -> DeviceEvidence:
         flags = self.flags.up(held) if len(held) else self.flags.device
-        frame, model = self._uploaded(frame), (self.values, self.live)
+        frame, model = self.frames.get(frame), (self.values, self.live)
         launch = 1, kernels.SURVEY_THREADS, self.stream
         kernels.survey_frame[launch](frame, self.size[1], *model, self.sample, self.space, lighting, self.scene)
         kernels.observe[self.grid](
@@ -84,7 +80,9 @@ class DeviceMixture:
         return self._fetched(means)
 
     def adopt(self, frame: np.ndarray, chosen: np.ndarray) -> None:
-        kernels.adopt_frame[self.grid](self._uploaded(frame), self.flags.up(chosen), self.space, self.values, self.live)
+        kernels.adopt_frame[self.grid](
+            self.frames.get(frame), self.flags.up(chosen), self.space, self.values, self.live
+        )
 
     def used(self) -> np.ndarray:
         return self._fetched(self.values[: max(int(self._fetched(self.live).max()), 1)])
