@@ -5,7 +5,7 @@
 - `pairs(a)[y, x, c]` and `triples(a)[y, x, c]` are `a[y, x, c], a[y, x + 1, c], ...`, for a last axis of
   two or three.
 
-Arrays must be C-contiguous, and must outlive their views. Only `wide` views can be written.
+Arrays must be C-contiguous. Only `wide` views can be written.
 """
 
 import operator
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
 from bgbench.kernels.lanes import LANES, Lanes, shuffle
@@ -30,8 +31,19 @@ class View(types.Type):
 @register_model(View)
 class _ViewModel(models.StructModel):
     def __init__(self, manager: Any, view: View) -> None:
-        members = [("data", types.CPointer(view.dtype)), ("shape", types.UniTuple(types.intp, view.ndim))]
+        members = [
+            ("meminfo", types.MemInfoPointer(view.dtype)),
+            ("data", types.CPointer(view.dtype)),
+            ("shape", types.UniTuple(types.intp, view.ndim)),
+        ]
         super().__init__(manager, view, members)
+
+
+def _view_of(context: Any, builder: Any, kind: View, source: Any, shape: Any) -> Any:
+    """It shares in the array's memory, which numba would otherwise free at the last mention of the array's name."""
+    view = context.make_helper(builder, kind)
+    view.meminfo, view.data, view.shape = source.meminfo, source.data, shape
+    return impl_ret_borrowed(context, builder, kind, view._getvalue())
 
 
 def _view_maker(step: float) -> Any:
@@ -41,9 +53,7 @@ def _view_maker(step: float) -> Any:
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             source = context.make_array(array)(context, builder, values[0])
-            view = context.make_helper(builder, signature.return_type)
-            view.data, view.shape = source.data, source.shape
-            return view._getvalue()
+            return _view_of(context, builder, signature.return_type, source, source.shape)
 
         return View(array.dtype, array.ndim, step)(array), lower
 
@@ -59,10 +69,9 @@ def blocked(typing_context: Any, array: Any, fields: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
-        view = context.make_helper(builder, signature.return_type)
         outer = cgutils.unpack_tuple(builder, source.shape)[:-2]
-        view.data, view.shape = (source.data, cgutils.pack_array(builder, [*outer, values[1], cgutils.intp_t(LANES)]))
-        return view._getvalue()
+        shape = cgutils.pack_array(builder, [*outer, values[1], cgutils.intp_t(LANES)])
+        return _view_of(context, builder, signature.return_type, source, shape)
 
     return View(array.dtype, array.ndim, 1)(array, types.intp), lower
 
