@@ -33,6 +33,9 @@ class Mixture:
         self.scene = np.zeros(survey.SCENE_FIELDS, np.float32)
         self.sample = survey.sampled_blocks(height, width)
 
+    def expect(self, frame: np.ndarray) -> None:
+        """Frames are in host memory already."""
+
     def observe(self, frame: np.ndarray, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray) -> Any:
         """`held` marks the pixels whose update is weakened; it may have no rows."""
         frame, model = pad_to_lanes(frame), (self.values, self.live)

@@ -51,7 +51,7 @@ class DPGMM(PixelModel):
             from bgbench.algorithms.cuda.mixture import DeviceMixture
 
             kind = DeviceMixture
-        self.mixture = kind(height, width, self.component_cap, self.space)
+        self.mixture: Mixture = kind(height, width, self.component_cap, self.space)
         self.held: np.ndarray = np.zeros((0, 0), np.uint8)  # no pixel's update is weakened
         pace = 30 / self.frame_rate  # the paper's values are for 30 frames a second
         concentration = self.concentration * pace
@@ -71,8 +71,7 @@ class DPGMM(PixelModel):
         return self.mixture.observe(frame, self.rules, self.lighting, key, learn, self.held)
 
     def expect(self, frame: np.ndarray) -> None:
-        if self.device == "cuda" and not self.needs_feedback:  # with feedback, it sees a frame of its own making
-            self.mixture.expect(frame)
+        self.mixture.expect(frame)
 
     def snapshot(self) -> dict[str, np.ndarray]:
         return super().snapshot() | {"mixture": self.mixture.used()}

@@ -87,6 +87,9 @@ class DPGMMPlus(DPGMM):
         self.shifted[in_frame] = evidence[in_model]
         return self.shifted
 
+    def expect(self, frame: np.ndarray) -> None:
+        """The mixture sees the steadied frame, which is not known in advance."""
+
     def feed_back(self, frame: np.ndarray, mask: np.ndarray) -> None:
         steady, found = _read_only(self.steady), np.zeros_like(self.held)
         in_model, in_frame = shake.overlap(mask.shape, self.dy, self.dx)
