@@ -49,7 +49,8 @@ def _scores(algorithms: list[Any], seeds: list[int], output: str) -> pd.DataFram
     ]
     for name, frames in OTHERS.items():
         if (data_folder() / name).exists():
-            parts.append(bgbench.evaluate(algorithms, "folder", root=data_folder() / name, frames=frames, **shared))
+            dataset = {"root": data_folder() / name, "frame_rate": 30}  # as the benchmarks that they come from are run
+            parts.append(bgbench.evaluate(algorithms, dataset, frames=frames, **shared))
     scores = pd.concat(parts)
     scores["score"] = scores["f_measure"].fillna(scores["fp"])
     return scores.pivot_table("score", "label", "sequence", "median", sort=False)

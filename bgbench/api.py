@@ -21,10 +21,10 @@ def create(algorithm: str | type, /, *, seed: int = 0, frame_rate: float = 30.0,
 def frames_of(dataset: str, sequence: str, **settings: Any) -> Iterator[Any]:
     """A sequence's frames as a run would show them to an algorithm, training frames first."""
     from bgbench.datasets.registry import resolve_dataset
-    from bgbench.frames.intake import Intake
 
-    source, intake = resolve_dataset(dataset, settings | {"sequences": [sequence]}), Intake()
+    source = resolve_dataset(dataset, settings | {"sequences": [sequence]})
     opened = source.open(*source.present())
+    intake = opened.intake()
     parts = filter(None, (opened.training, opened.footage))
     return (intake(image, origin) for part in parts for _, image, origin in part.read(part.numbers))
 
@@ -62,7 +62,7 @@ def evaluate(
     fails, the others still finish, and then `BgbenchError` is raised.
     """
     from bgbench.datasets.registry import resolve_dataset
-    from bgbench.frames.numbering import Selection
+    from bgbench.frames.selection import Selection
     from bgbench.outputs import OutputFolder
     from bgbench.runs.plan import Request
     from bgbench.runs.sweep import resolve_engine, run_requests

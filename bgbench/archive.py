@@ -60,12 +60,25 @@ class Stateful:
         return {name: np.asarray(getattr(self, name)) for name in self.state}
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
-        """Into freshly started attributes. Kernels check no bounds, so shapes must match those."""
+        """Into freshly started attributes. Kernels check no bounds, so all that they index with is checked here."""
         for name in self.state:
             current = getattr(self, name)
-            if saved[name].shape != np.shape(current):
-                raise ValueError(f"{name} has shape {saved[name].shape}, not {np.shape(current)}")
+            check_saved(name, saved[name], np.asarray(current), *self.limits().get(name, ()))
             if isinstance(current, np.ndarray):
                 current[...] = saved[name]
             else:
                 setattr(self, name, type(current)(saved[name]))
+
+    def limits(self) -> dict[str, tuple[float, float]]:
+        """The least and greatest value of those parts of the state that have any."""
+        return {"frames_seen": (0, 2**62)}
+
+
+def check_saved(name: str, saved: np.ndarray, like: np.ndarray, low: float = -np.inf, high: float = np.inf) -> None:
+    """Raise ValueError unless `saved` has the shape and kind of `like`, and is finite and within `low` and `high`."""
+    if saved.shape != like.shape:
+        raise ValueError(f"{name} has shape {saved.shape}, not {like.shape}")
+    if not np.can_cast(saved.dtype, like.dtype, "safe" if like.ndim else "same_kind"):
+        raise ValueError(f"{name} holds {saved.dtype}, not {like.dtype}")
+    if saved.size and not (np.isfinite(saved).all() and low <= saved.min() and saved.max() <= high):
+        raise ValueError(f"{name} is out of range")

@@ -1,14 +1,26 @@
 """Writing files safely: whole or not at all, and never over somebody else's."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 from uuid import uuid4
 
 from bgbench.errors import BgbenchError
+
+MASK_NAME, MASK_FILE = "bin{:06d}.png", re.compile(r"bin[0-9]{6,}\.png")
+ANY_CONTENT = "*"
+_MANIFEST = "delivered.txt"
+_DELIVERABLE = re.compile(r"(\w+/)?\w[\w.]*")  # so that no manifest can name a file outside its folder
+# Format 1 of `segment` had no manifest, only these markers. Each stands for the files that it then wrote.
+_FIRST_MARKERS = {
+    "bin[0-9]*[0-9].png": MASK_FILE.pattern,
+    "probability": r"probability/p[0-9]{6,}\.png",
+    **{name: re.escape(name) for name in ("overlay.mp4", "background.png", "tracks.csv")},
+}
 
 
 @contextmanager
@@ -29,25 +41,52 @@ class OutputFolder:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser().absolute()
+        self.markers = self.path / ".bgbench"
 
     def refuse_inside(self, source: Path) -> None:
         if self.path.resolve().is_relative_to(source.resolve()):
             raise BgbenchError(f"The output folder {self.path} is inside {source}. Choose another output=DIR.")
 
-    def claim(self, *patterns: str) -> None:
-        """Reserve file or folder names, which may hold wildcards. Call it before long work."""
-        markers = self.path / ".bgbench"
-        for pattern in patterns:
+    def _marker(self, name: str) -> Path:
+        return self.markers / quote(name, safe="").replace(".", "%2E")
+
+    def claim(self, *names: str) -> None:
+        """Reserve file or folder names. Call it before long work."""
+        for name in names:
             # Looked at before the marker: a concurrent run writes its marker first, its file second.
-            present = next(self.path.glob(pattern), None)
-            marker = markers / quote(pattern, safe="").replace(".", "%2E")
-            if present and not marker.exists():
-                raise BgbenchError(
-                    f"{present} was not written by bgbench, so it will not be overwritten. "
-                    "Move it, or choose another output=DIR."
-                )
-            markers.mkdir(parents=True, exist_ok=True)
-            marker.touch()
+            if (self.path / name).exists() and not self._marker(name).exists():
+                raise self.not_ours_error(self.path / name)
+            self.markers.mkdir(parents=True, exist_ok=True)
+            self._marker(name).touch()
+
+    def not_ours_error(self, path: Path) -> BgbenchError:
+        return BgbenchError(
+            f"{path} was not written by bgbench, so it will not be overwritten. Move it, or choose another output=DIR."
+        )
+
+    def not_ours(self, names: list[str]) -> list[str]:
+        """Those of this folder's entries that bgbench did not write."""
+        if not self.markers.is_dir():
+            return names
+        ours = {unquote(marker.name) for marker in self.markers.iterdir()}
+        ours |= {name.partition("/")[0] for name in self.delivered()}
+        return [name for name in names if name not in ours]
+
+    def delivered(self) -> dict[str, set[str]]:
+        """The files of the last `Delivery`, each with the checksums that it may have."""
+        if (self.markers / _MANIFEST).exists():
+            lines = map(str.split, (self.markers / _MANIFEST).read_text("utf-8", "replace").splitlines())
+            return {words[0]: set(words[1:]) for words in lines if words and _DELIVERABLE.fullmatch(words[0])}
+        forms = [form for marker, form in _FIRST_MARKERS.items() if self._marker(marker).exists()]
+        paths = [*self.path.glob("*"), *self.path.glob("probability/*")] if forms else []
+        names = (path.relative_to(self.path).as_posix() for path in paths)
+        return {name: {ANY_CONTENT} for name in names if re.fullmatch("|".join(forms), name)}
+
+    def record_delivery(self, files: Mapping[str, set[str]]) -> None:
+        with atomic_write(self.markers / _MANIFEST) as file:
+            file.writelines(f"{name} {' '.join(sorted(sums))}\n".encode() for name, sums in files.items())
+        for marker in _FIRST_MARKERS:
+            self._marker(marker).unlink(missing_ok=True)
 
     def write(self, name: str, content: str | bytes) -> Path:
         self.claim(name)

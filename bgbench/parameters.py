@@ -22,7 +22,7 @@ class Within:
 
 
 Seed = Annotated[int, Within(0, 2**32 - 1)]
-FrameRate = Annotated[float, Within(0.001, 1000)]
+FrameRate = Annotated[float, Within(0.00001, 1_000_000)]
 Share = Annotated[float, Within(0, 1)]
 
 

@@ -2,4 +2,4 @@ defaults:
   - _self_
   - dataset: null
 
-output: null  # for 'export'
+output: null  # for 'export', and for the pictures of 'check', which go to results/ by default

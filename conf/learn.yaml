@@ -7,6 +7,7 @@ seed: 0
 frames: null  # learn from these only, such as 1-550
 frame_rate: null  # the video's own; 30 for a folder
 pattern: null  # which files of a folder are frames
+order: auto  # of a folder's frames; or name, or the names' form as a time, such as '%d-%m-%Y_%H-%M-%S'
 learner:
   min_height: 24  # pixels
   most_exemplars: 4000  # reading stops here

@@ -1,5 +1,7 @@
 """Small datasets and files for the tests."""
 
+from pathlib import Path
+
 import av
 import numpy as np
 from PIL import Image
@@ -10,8 +12,10 @@ COUNTS = ["tp", "fp", "fn", "tn"]
 
 
 def save(path, pixels, **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels.astype(np.uint8) * 255 if pixels.dtype == bool else pixels).save(path, **options)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(pixels, np.ndarray):
+        pixels = Image.fromarray(pixels.astype(np.uint8) * 255 if pixels.dtype == bool else pixels)
+    pixels.save(path, **options)
 
 
 def cdnet_video(folder, seed=0, frames=40, size=(24, 35)):
@@ -26,8 +30,21 @@ def cdnet_video(folder, seed=0, frames=40, size=(24, 35)):
     return moving
 
 
+class Red:
+    """Finds the square of `moving_square` by its colour, and so needs no learning."""
+
+    def apply(self, frame):
+        return frame[..., 0] > 170
+
+
+def own_sequence(folder, video, truth, name="{:04d}".format, first=0):
+    for number, (frame, foreground) in enumerate(zip(video, truth, strict=True), first):
+        save(Path(folder, "input", f"{name(number)}.png"), frame)
+        save(Path(folder, "groundtruth", f"{name(number)}.png"), foreground)
+
+
 def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", source="rgb24", rate=30, **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, options={"crf": "12"} if codec == "libx264" else {})
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]

@@ -3,6 +3,7 @@
 import json
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import plain
@@ -16,6 +17,7 @@ from scipy import ndimage
 import bgbench
 from bgbench import catalog
 from bgbench.algorithms import morphology, regions
+from bgbench.archive import read_archive, write_archive
 from bgbench.datasets.synthetic.walks import experiments
 from bgbench.kernels.limit import thread_limit
 from bgbench.testing import check_algorithm, moving_square
@@ -189,6 +191,36 @@ def test_altered_model_files_are_refused(change, words):
             bad.writestr(name, json.dumps(json.loads(content) | change) if name == "header.json" else content)
     with pytest.raises(bgbench.BgbenchError, match=words):
         bgbench.load("bad")
+
+
+def altered_arrays(array):
+    yield from (array[None], array.astype(np.complex64))
+    if array.size:
+        extremes = (np.nan, 1e30, -1e30) if array.dtype.kind == "f" else (10**9, -(10**9), 127, -1)
+        yield from (np.full(array.shape, value).astype(array.dtype) for value in extremes)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", OURS)
+def test_a_saved_model_with_an_altered_array_is_refused_or_harmless(name, street):
+    model = bgbench.create(name)
+    for frame in street[:60]:
+        model.apply(frame[::2, ::2])
+    model.save("good")
+    header, arrays = read_archive(Path("good"), "model", 1)
+    refused = set()
+    for key, array in arrays.items():
+        for index, altered in enumerate(altered_arrays(array)):
+            write_archive(Path("bad"), "model", 1, header, arrays | {key: altered})
+            try:
+                loaded = bgbench.load("bad")
+            except bgbench.BgbenchError:
+                refused.add((key, index))
+                continue
+            assert all(loaded.apply(frame[::2, ::2]).shape == model.size for frame in street[60:65]), key
+    assert {(key, 0) for key in arrays} <= refused
+    if name == "dpgmm_plus":
+        assert {("model.dy", 2), ("model.dx", 3), ("model.dx", 4)} <= refused
 
 
 @pytest.mark.parametrize("name", ["dpgmm", "dpgmm_plus", "mbgs"])

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from builders import counts, save, write_video
+from builders import counts, save
 from PIL import Image
 
 import bgbench
-from bgbench.frames.video import probe_video
 from bgbench.reproduce.figure8 import lags, mixture_counts
 from bgbench.testing import moving_square
 
@@ -154,20 +153,6 @@ def test_ambiguous_masks_are_refused(first, level, message, cdnet, cli):
     for number in range(first, first + 40):
         save(Path(f"masks/{number}.png"), np.full((24, 35), level, np.uint8))
     assert message in cli("score", "masks", "dataset.sequences=[highway]", fails=True)
-
-
-def test_segment(cli, tmp_path):
-    video = write_video(tmp_path / "clip.mkv", VIDEO, rate=25)
-    cli("segment", video, "output=out", "overlay=true", "probability=true", "background=true")
-    masks = [np.asarray(Image.open(path)) for path in sorted(Path("out").glob("bin*.png"))]
-    assert len(masks) == len(list(Path("out/probability").iterdir())) == 40 and (masks[-1] > 0)[TRUTH[-1]].mean() > 0.7
-    assert probe_video(Path("out/overlay.mp4")) == probe_video(video)
-    assert np.median(np.abs(np.asarray(Image.open("out/background.png")) - VIDEO[0].astype(int))) < 5
-
-    video.write_bytes(video.read_bytes()[: video.stat().st_size * 3 // 4])
-    message = cli("segment", video, "output=out", fails=True)
-    kept = len(list(Path("out").glob("bin*.png")))
-    assert 0 < kept < 40 and f"breaks after {kept} frames" in message
 
 
 def test_figure8_learns_modes_fast_and_forgets_them_slowly():

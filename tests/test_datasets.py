@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import cdnet_video, counts, save, write_video
+from builders import COUNTS, Red, cdnet_video, counts, own_sequence, save
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,13 +25,6 @@ SCRIPT = "A test\n00000 - start\n\nTesting\n00005 - 19 Train (still)\n00019 - 00
 text_files = st.tuples(
     st.sampled_from(["", "\ufeff"]), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["", "\n", " \n\n"])
 )
-
-
-class Red:
-    """Finds the square by its colour, and so needs no learning."""
-
-    def apply(self, frame):
-        return frame[..., 0] > 170
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +48,12 @@ def roots(tmp_path, cdnet, exported):
     (data / "wallflower/All/wavingtrees/script.txt").write_text(SCRIPT)
     save(data / "folder/frames/groundtruth/gt37.png", TRUTH[30])
     (data / "folder/frames").rename(data / "folder/mine")
+    own_sequence(data / "sbi/SBI2015/Candela_m1.10", VIDEO, TRUTH, "Candela_m1.10_{:06d}".format)
+    for number, (frame, truth) in enumerate(zip(VIDEO, TRUTH, strict=True), 1):
+        colours = truth[..., None] * np.uint8([255, 0, 0] if number < 36 else [255, 255, 255])
+        colours[0] = 128
+        save(data / f"lasiesta/I_SI_01/I_SI_01/I_SI_01-{number}.bmp", frame)
+        save(data / f"lasiesta/I_SI_01/I_SI_01_GT/I_SI_01-GT_{number}.png", colours)
     (data / "sabs").symlink_to(exported)
     return data
 
@@ -64,12 +63,41 @@ def test_contract(name, roots):
     check_dataset(name, **(SMALL if name == "synthetic" else {}))
 
 
-@pytest.mark.parametrize(("name", "frames"), [("wallflower", [1]), ("star", [20, 20]), ("folder", [1])])
+@pytest.mark.parametrize(
+    ("name", "frames"), [("wallflower", [1]), ("star", [20, 20]), ("folder", [1]), ("sbi", [40]), ("lasiesta", [40])]
+)
 def test_frames_meet_their_own_truth(name, frames, roots):
     scores = bgbench.evaluate(Red, name)
     assert (
         scores["frame_count"].tolist() == frames and (scores["errors"] == 0).all() and (scores["similarity"] == 1).all()
     )
+
+
+def test_lasiesta_leaves_out_grey_and_scores_stopped_objects_as_told(roots):
+    found = {
+        stopped: bgbench.evaluate(Red, {"use": "lasiesta", "stopped": stopped}).iloc[0][COUNTS].tolist()
+        for stopped in ("foreground", "ignored", "background")
+    }
+    clear = 40 * 23 * 36 - 20 * 64
+    assert found == {
+        "foreground": [1280, 0, 0, clear],
+        "ignored": [960, 0, 0, clear],
+        "background": [960, 320, 0, clear],
+    }
+    assert bgbench.evaluate(Red, "folder", root=roots / "lasiesta").iloc[0][COUNTS].tolist() == found["foreground"]
+
+
+@pytest.mark.parametrize(
+    ("name", "video", "file"),
+    [("cdnet", "baseline/highway", "input/in000001.jpg"), ("wallflower", "All/wavingtrees", "b00000.bmp")],
+)
+def test_a_second_video_of_one_name_is_named_unless_it_is_a_copy(name, video, file, roots):
+    before = counts(bgbench.evaluate(Red, name))
+    shutil.copytree(roots / name / video, roots / name / "again" / video)
+    assert counts(bgbench.evaluate(Red, name)) == before
+    save(roots / name / "again" / video / file, VIDEO[-1])
+    with pytest.raises(bgbench.BgbenchError, match=r"Both .* and .*again.* differ"):
+        bgbench.evaluate(Red, name)
 
 
 def test_wallflower_feeds_the_scripted_frames_once_and_ends_training(roots):
@@ -105,6 +133,13 @@ def test_junk_text_gives_a_message(tmp_path_factory, junk):
             read(path)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_utf16_text_is_named(encoding, tmp_path):
+    (tmp_path / "text").write_text("1 20", encoding)
+    with pytest.raises(bgbench.BgbenchError, match="UTF-16"):
+        read_temporal_roi(tmp_path / "text")
+
+
 def test_cdnet_years_nesting_and_case(tmp_path):
     root = tmp_path / "copy"
     (
@@ -124,13 +159,42 @@ def test_the_synthetic_scenes_score_the_same_through_the_sabs_adapter(exported):
     )
 
 
-def test_sabs_pairing_is_taken_from_the_pictures(exported, cli):
-    shifted = {"root": exported, "sequences": ["basic"], "challenges": {"basic": {"offset": 800}}}
-    assert resolve_dataset("sabs", shifted).open("basic").truth.offset == 801
-    check = ["data", "check", "sabs", f"dataset.root={exported}", "dataset.sequences=[basic]"]
-    assert "basic: ok" in cli(*check)
-    cli(*check, "dataset.challenges.basic.offset=802", fails=True)
-    assert "Set dataset.challenges.basic.offset=801" in cli.printed
+@pytest.mark.parametrize("wrong", [798, 800, 803])
+def test_sabs_stops_where_the_pictures_show_another_pairing(wrong, exported, cli):
+    shifted = {"root": exported, "sequences": ["basic"], "challenges": {"basic": {"offset": wrong}}}
+    with pytest.raises(bgbench.BgbenchError, match=r"Set dataset\.challenges\.basic\.offset=801"):
+        resolve_dataset("sabs", shifted).open("basic")
+    assert resolve_dataset("sabs", shifted | {"pair_by_pictures": False}).open("basic").truth.offset == wrong
+    assert "the pictures confirm" in cli("data", "check", "sabs", f"dataset.root={exported}", "dataset.sequences=basic")
+
+
+@pytest.mark.parametrize("speed", [1, 2, 4])
+def test_a_trailing_shadow_does_not_move_the_sabs_pairing(speed, tmp_path):
+    rng = np.random.default_rng(0)
+    floor = 150 + rng.integers(-15, 15, (40, 300, 1)).repeat(3, axis=2)
+    for number in range(1, 61):
+        frame, truth, left = floor + rng.normal(0, 2, floor.shape), np.zeros((40, 300), bool), 20 + speed * number
+        truth[10:30, left : left + 16] = True
+        frame[16:30, left - 14 : left] *= 0.45
+        frame[truth] = 170, 140, 120  # fainter than its shadow
+        save(f"sabs/Test/Bootstrap/{number}.png", frame.astype(np.uint8)), save(f"sabs/GT/GT{number:04d}.png", truth)
+    assert "confirm" in resolve_dataset("sabs", {"root": "sabs"}).open("bootstrap").readings["pairing"]
+
+
+def test_sabs_archives_unpacked_side_by_side(exported):
+    for archive, parts in {
+        "SABS-Basic": ["Test/Basic", "Train/NoForegroundDay"],
+        "SABS-Darkening": ["Test/Darkening", "Train/NoForegroundDay"],
+        "SABS-GT": ["GT"],
+    }.items():
+        for part in parts:
+            shutil.copytree(exported / "SABS" / part, Path("sabs", archive, "SABS", part))
+    found = bgbench.evaluate("vibe", "sabs", root="sabs")
+    assert found["sequence"].tolist() == ["basic", "darkening", "dynamic_background"]
+    assert counts(found) == counts(bgbench.evaluate("vibe", "sabs", root=exported, sequences=found["sequence"]))
+    shutil.rmtree("sabs/SABS-GT")
+    with pytest.raises(bgbench.BgbenchError, match="no folder GT"):
+        bgbench.evaluate("vibe", "sabs", root="sabs")
 
 
 def test_table2_sets_sabs_beside_published_rows_but_never_the_stand_in(exported, cli):
@@ -150,17 +214,6 @@ def test_partial_datasets_compare_only_like_with_like(roots, cli):
     beside = cli("reproduce", "table3").split("Published rows are from")[0]
     assert "Culibrk (published)" in beside and "tuned on test per sequence" in beside and "mean" not in beside
     assert "total" in cli("reproduce", "wallflower")
-
-
-@pytest.mark.parametrize(
-    ("first", "kept"), [(0, range(40)), (1, range(40)), (0, [25, 33])], ids=["from 0", "from 1", "sparse"]
-)
-def test_a_video_pairs_with_numbered_truth(first, kept, tmp_path):
-    write_video(tmp_path / "own/clip.mkv", VIDEO, "ffv1", "bgr0")
-    for index in kept:
-        save(tmp_path / f"own/gt/{index + first}.png", TRUTH[index])
-    row = bgbench.evaluate(Red, "folder", root=tmp_path / "own").iloc[0]
-    assert (row["frame_count"], row["errors"]) == (len(kept), 0)
 
 
 @pytest.mark.parametrize("dataset", ["cdnet", "folder"])
@@ -204,6 +257,17 @@ def test_fetch(server, cli):
     assert Path("data/cdnet/baseline/highway/temporalROI.txt").exists()
     assert "Fetched 0" in cli(*server, "dataset.sequences=[highway]")
     assert "microsoft.com" in cli("data", "fetch", "wallflower")
+
+
+def test_fetching_star_says_where_its_truth_goes(server, cli, tmp_path):
+    for number, frame in enumerate(VIDEO):
+        save(tmp_path / f"star/Lobby/SwitchLight{number}.bmp", frame)
+    shutil.make_archive(tmp_path / "site/Lobby", "zip", tmp_path / "star")
+    fetch = ["data", "fetch", "star", server[-1], "dataset.sequences=[Lobby]"]
+    assert str(tmp_path / "data/star/GroundTruth") in cli(*fetch, fails=True)
+    for number in range(20, 40):
+        save(f"data/star/GroundTruth/gt_new_SwitchLight{number}.bmp", TRUTH[number])
+    assert "Now run" in cli(*fetch)
 
 
 @pytest.mark.parametrize("fault", ["absent", "cut", "escaping"])

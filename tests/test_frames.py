@@ -8,52 +8,20 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bgbench import BgbenchError
-from bgbench.datasets.truth import read_any_truth
-from bgbench.frames.footage import ImageFootage
-from bgbench.frames.images import as_mask, read_frame, read_levels
+from bgbench.frames.footage import ImageFootage, VideoFootage
+from bgbench.frames.images import read_frame
 from bgbench.frames.intake import Intake
-from bgbench.frames.numbering import Selection, format_ranges
-from bgbench.frames.video import decode_video, probe_video
+from bgbench.frames.selection import Selection, format_ranges
+from bgbench.frames.video import probe_video
 from bgbench.testing import moving_square
 
 DISC = np.hypot(*(np.mgrid[:64, :64] - 32)) <= 15
 VIDEO = moving_square(40, (48, 64))[0]
 
 
-def palette(colours):
-    image = Image.fromarray(DISC.astype(np.uint8)).convert("P")
-    image.putpalette(colours)
-    return image
-
-
-@pytest.mark.parametrize(
-    ("image", "suffix"),
-    [
-        (Image.fromarray(DISC), "png"),
-        (Image.fromarray(DISC.astype(np.uint8)), "png"),
-        (Image.fromarray(DISC * np.uint8(255)), "jpg"),
-        (Image.fromarray(DISC * np.uint8(255)).convert("RGBA"), "png"),
-        (Image.fromarray(np.where(DISC, 255, 127).astype(np.uint8)), "bmp"),
-        (Image.fromarray(DISC * np.uint16(65535)), "png"),
-        (Image.fromarray(DISC.astype(np.uint16)), "tif"),
-        (Image.fromarray(DISC * np.float32(0.9)), "tif"),
-        (Image.fromarray(np.dstack([np.full((64, 64, 3), 255), DISC * 255]).astype(np.uint8)), "png"),
-        (palette([0, 0, 0, 255, 255, 255]), "png"),
-        (palette([0, 0, 0, 128, 0, 0]), "png"),
-    ],
-)
-def test_every_form_of_a_mask_counts_709(image, suffix, tmp_path):
-    image.save(tmp_path / f"mask.{suffix}")
-    assert as_mask(read_levels(tmp_path / f"mask.{suffix}", transparent_is_black=True)).sum() == 709
-
-
-def test_label_170_never_becomes_foreground(tmp_path):
-    truth = np.where(DISC, 255, 170 * (np.hypot(*(np.mgrid[:64, :64] - 32)) <= 18)).astype(np.uint8)
-    (save(tmp_path / "exact.png", truth), save(tmp_path / "lossy.jpg", truth), save(tmp_path / "plain.jpg", DISC))
-    assert np.array_equal(read_any_truth(tmp_path / "exact.png"), truth)
-    assert np.array_equal(read_any_truth(tmp_path / "plain.jpg") == 255, DISC)
-    with pytest.raises(BgbenchError, match=r"lossy\.jpg.*dataset\.labels"):
-        read_any_truth(tmp_path / "lossy.jpg")
+def decode_video(path):
+    footage = VideoFootage.of(path)
+    return (frame.image for frame in footage.read(footage.numbers))
 
 
 @pytest.mark.parametrize("name", ["{}.png", "IMG_{:04d}.PNG", "cam2_{}_1080p.Bmp"])
@@ -119,7 +87,8 @@ def test_whole_and_cut_off_videos(suffix, options, tmp_path):
     path = write_video(tmp_path / f"é (1):{suffix}.{suffix}", VIDEO, rate=25, **options)
     assert (probe_video(path).frames, probe_video(path).frame_rate, len(list(decode_video(path)))) == (40, 25, 40)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
-    with pytest.raises(BgbenchError, match=r"breaks after [1-3]?\d frames"):
+    assert probe_video(path).cut_off
+    with pytest.raises(BgbenchError, match=r"damaged after [1-3]?\d frames"):
         list(decode_video(path))
 
 
@@ -131,13 +100,24 @@ def test_tags_in_any_encoding_and_a_percent_sign_in_the_name(tmp_path):
     assert np.array_equal(list(decode_video(odd)), list(decode_video(path)))
 
 
-def test_a_rotation_tag_is_obeyed(tmp_path):
-    path = write_video(tmp_path / "phone.mp4", VIDEO)
+@pytest.mark.parametrize(
+    ("matrix", "seen"),
+    [
+        ((0, 1, -1, 0), lambda stored: np.rot90(stored, -1)),  # a phone's quarter turn clockwise
+        ((0, -1, 1, 0), np.rot90),
+        ((-1, 0, 0, -1), lambda stored: np.rot90(stored, 2)),
+        ((-1, 0, 0, 1), np.fliplr),
+        ((1, 0, 0, -1), np.flipud),
+        ((0, 1, 1, 0), lambda stored: stored.swapaxes(0, 1)),
+    ],
+)
+def test_a_tag_that_turns_or_mirrors_a_video_is_obeyed(matrix, seen, tmp_path):
+    path = write_video(tmp_path / "phone.mp4", VIDEO[:3])
     stored, data = next(decode_video(path)), bytearray(path.read_bytes())
-    matrix = data.index(b"tkhd") + 44
-    data[matrix : matrix + 20] = struct.pack(">5i", 0, 65536, 0, -65536, 0)  # a phone's quarter turn clockwise
+    start, (a, b, c, d) = data.index(b"tkhd") + 44, (65536 * value for value in matrix)
+    data[start : start + 20] = struct.pack(">5i", a, b, 0, c, d)
     path.write_bytes(data)
-    assert np.array_equal(next(decode_video(path)), np.rot90(stored, -1))
+    assert np.array_equal(next(decode_video(path)), seen(stored))
 
 
 @given(st.sets(st.integers(0, 60), min_size=1))
@@ -153,3 +133,6 @@ def test_selections_as_people_type_them(tmp_path):
     for wrong in ("9-3", "", "missing.txt", "1.5"):
         with pytest.raises(BgbenchError, match="frames: cannot read"):
             Selection.parse(wrong)
+    (tmp_path / "list.txt").write_text("3 4", "utf-16")
+    with pytest.raises(BgbenchError, match="UTF-16"):
+        Selection.parse(str(tmp_path / "list.txt"))

@@ -12,8 +12,9 @@ import pytest
 CHECKOUT = Path(__file__).parent.parent
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "errors sources labels protocol progress published outputs archive parameters catalog conf",
+    "errors sources labels protocol progress published outputs delivery archive parameters catalog conf",
     "kernels frames",
+    "annotations",
     "algorithms datasets scoring",
     "results",
     "runs report",

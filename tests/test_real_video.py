@@ -112,6 +112,17 @@ def test_folders_with_five_labels_and_without_foreground(real):
     assert len(scores) == 4 and scores["f_measure"].isna().tolist() == (scores.index == "MovedObject").tolist()
 
 
+def test_sbi_and_star_on_their_own_files(real):
+    scores = bgbench.evaluate("vibe", "sbi", root=real("sbi")).set_index("sequence")
+    for name, first in (("Board", 1), ("CAVIAR2", 0), ("Foliage", 0)):
+        files = sorted(real(f"sbi/{name}/groundtruth").iterdir())[first:]
+        levels = np.array([Image.open(file).convert("L") for file in files])
+        row = scores.loc[name]
+        assert (row["tp"] + row["fn"], row["fp"] + row["tn"]) == ((levels == 255).sum(), (levels == 0).sum())
+    (row,) = bgbench.evaluate("vibe", {"use": "star", "scored_frames": 2}, root=real("extra/star-layout")).itertuples()
+    assert (row.sequence, row.frames, row.tp + row.fn) == ("Lobby", "2245 2247", 689)
+
+
 def test_segment_gives_a_mask_for_each_frame(real, cli, tmp_path):
     video = real("clips/ForegroundAperture/ForegroundAperture.mp4")
     cli("segment", video, "output=masks")

@@ -84,10 +84,10 @@ def test_work_is_shared_and_never_repeated(cdnet, cli, monkeypatch):
         "algorithm.sd_mult=0.6,1",
         "engine.workers=1",
     ]
-    cli(*sweep)
-    assert (len(decoded), len(observed)) == (120, 240)
+    cli(*sweep)  # each video's first frame is also read for its depth
+    assert (len(decoded), len(observed)) == (123, 240)
     assert "18 of 18 units were stored already" in cli(*sweep, "algorithm.confidence_cap=128.0")
-    assert (len(decoded), len(observed)) == (120, 240)
+    assert (len(decoded), len(observed)) == (123, 240)
     scores = bgbench.load_results()
     assert counts(scores[scores["label"] == "dpgmm_con_com"]) == counts(bgbench.evaluate("dpgmm_con_com", "cdnet"))
 

@@ -47,6 +47,6 @@ def load(path: str | Path, device: str = "cpu") -> Pipeline:
             for prefix, holder in _holders(pipeline).items():
                 own: dict[str, np.ndarray] = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(prefix)}
                 holder.restore(own)
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         raise BgbenchError(f"Cannot load the model in {path}: {error}") from error
     return pipeline

@@ -28,7 +28,7 @@ from bgbench import catalog
 from bgbench.errors import BgbenchError, unknown
 
 GROUPS = ("dataset", "algorithm", "engine", "experiment")
-_TEXT = re.compile(r"(.*\.)?(output|name|root|truth|pattern|frames|silhouettes|address|base)")
+_TEXT = re.compile(r"(.*\.)?(output|name|root|truth|pattern|order|frames|silhouettes|address|base)")
 _MOST_JOBS = 100_000
 _DELETE = object()
 

@@ -1,15 +1,20 @@
 """`bgbench data`: what is on disk, whether it is whole, and how to get the rest."""
 
 from argparse import Namespace
+from pathlib import Path
+from tempfile import mkdtemp
 
 from bgbench import catalog
 from bgbench.cli.config import compose_all
 from bgbench.cli.listing import print_rows
-from bgbench.datasets.check import problems_in
+from bgbench.datasets.check import examine
 from bgbench.datasets.registry import Source, resolve_dataset
 from bgbench.errors import BgbenchError, unknown
+from bgbench.frames.images import encode
 from bgbench.outputs import OutputFolder
 from bgbench.progress import progress_bar
+from bgbench.report.contact_sheet import contact_sheet
+from bgbench.runs.masks import safe_name
 
 _ACTIONS = ("list", "check", "fetch", "export")
 
@@ -22,13 +27,28 @@ def _summary(source: Source) -> str:
     return f"{len(present)}{f' of {listed}' * bool(listed)} videos in {source.root}"
 
 
-def _check(sources: list[Source]) -> None:
+def _save_picture(sheet: bytes, name: str, source: Source, output: str | None) -> Path:
+    folder = OutputFolder(output or "results")
+    if output is None and source.root and folder.path.resolve().is_relative_to(source.root.resolve()):
+        folder = OutputFolder(mkdtemp(prefix="bgbench-"))
+    if source.root:
+        folder.refuse_inside(source.root)
+    return folder.write(f"check-{safe_name(f'{source.name}-{name}')}.png", sheet)
+
+
+def _check(sources: list[Source], output: str | None) -> None:
     faults = 0
     for source in sources:
         for name in source.present():
-            problems = problems_in(source, name)
-            print(f"{source.name}/{name}: " + ("\n  ".join(["", *problems]) if problems else "ok"), flush=True)
-            faults += bool(problems)
+            findings = examine(source, name)
+            lines = [*findings.problems, *(f"{what}: {how}" for what, how in findings.readings.items())]
+            if findings.examples:
+                picture = _save_picture(encode(contact_sheet(findings.examples)), name, source, output)
+                lines.append(f"truth over frames: {picture}")
+            print(
+                f"{source.name}/{name}: {'has problems' if findings.problems else 'ok'}", *lines, sep="\n  ", flush=True
+            )
+            faults += bool(findings.problems)
     if faults:
         raise BgbenchError(f"{faults} sequence{' has' if faults == 1 else 's have'} problems.")
 
@@ -46,7 +66,7 @@ def data_command(options: Namespace, action: str, dataset: str | None) -> None:
         on_disk = [source for source in sources if source is named or (source.root and source.adapter.categories())]
         if not on_disk:
             raise BgbenchError("No dataset is on disk. 'bgbench data list' shows where they are sought.")
-        _check(on_disk)
+        _check(on_disk, settings["output"])
     elif named is None:
         raise BgbenchError("Name a dataset, as in: bgbench data fetch cdnet")
     elif action == "fetch":

@@ -18,52 +18,58 @@ def _results_folder(options: Namespace, folder: str | None) -> Path:
     return Path(folder or "results").expanduser().absolute()
 
 
-def _frame_rate(settings: Any, footage: Any) -> float:
-    return getattr(footage, "frame_rate", 30.0) if settings["frame_rate"] is None else settings["frame_rate"]
-
-
 def segment_command(options: Namespace, source: str) -> None:
     from bgbench.algorithms.registry import resolve_method
     from bgbench.cli.config import compose_all
-    from bgbench.datasets.folder import open_footage
+    from bgbench.datasets.discovery import open_footage
+    from bgbench.frames.selection import format_ranges
     from bgbench.runs.segment import Extras, segment
 
     (settings,) = compose_all("segment", options)
     method, output = resolve_method(*settings.group("algorithm")), OutputFolder(settings["output"])
     extras = Extras(*(checked(key, settings[key], bool) for key in ("overlay", "probability", "background")))
-    footage = open_footage(Path(source).expanduser(), settings["pattern"])
-    rate = _frame_rate(settings, footage)
+    footage = open_footage(Path(source).expanduser(), settings["pattern"], settings["order"])
+    rate, rate_source = footage.settle_rate(settings["frame_rate"])
     with progress_bar(Path(source).name) as progress:
-        count = segment(footage, method.build(settings["seed"], rate), rate, extras, output, progress)
-    print(f"Wrote {count} masks to {output.path}")
+        done = segment(footage, method.build(settings["seed"], rate), rate, extras, output, progress)
+    print(f"Read {footage.describe()}\nFrame rate: {rate:g}, {rate_source}\nDepth: {done.depth}")
+    if done.damage:
+        places = format_ranges(sorted({damage.after for damage in done.damage}))
+        print(
+            f"The video is damaged near frame {places[:200]} ({done.damage[0].reason}). Frames there may be garbled, "
+            "and any that are lost have no mask and no number."
+        )
+    print(f"Wrote {done.masks} masks to {output.path}")
 
 
 def learn_silhouettes_command(options: Namespace, source: str) -> None:
     from bgbench.algorithms.mbgs.learning import Learner
     from bgbench.algorithms.registry import resolve_method
     from bgbench.cli.config import compose_all
-    from bgbench.datasets.folder import open_footage
+    from bgbench.datasets.discovery import open_footage
+    from bgbench.frames.depth import Depth
     from bgbench.frames.intake import Intake
-    from bgbench.frames.numbering import Selection
+    from bgbench.frames.selection import Selection
     from bgbench.report.tree import silhouette_tree
     from bgbench.runs.learn import learn_silhouettes
 
     (settings,) = compose_all("learn", options)
     learner = Learner(**checked_settings(Learner, settings["learner"], "learner"))
     method, output = resolve_method(*settings.group("algorithm")), OutputFolder(settings["output"])
-    footage = open_footage(Path(source).expanduser(), settings["pattern"])
+    footage = open_footage(Path(source).expanduser(), settings["pattern"], settings["order"])
     chosen = None if settings["frames"] is None else Selection.parse(settings["frames"])
     numbers = [number for number in footage.numbers if chosen is None or number in chosen]
     output.claim("silhouettes.npz", "silhouettes.png")
     with progress_bar(Path(source).name) as progress:
 
         def images() -> Iterator[Any]:
-            intake = Intake()
+            intake = Intake(Depth.of(footage.samples()))
             for done, (_, image, origin) in enumerate(footage.read(numbers)):
                 progress(done / len(numbers))
                 yield intake(image, origin)
 
-        library = learn_silhouettes([images()], method, learner, settings["seed"], _frame_rate(settings, footage))
+        rate, _ = footage.settle_rate(settings["frame_rate"])
+        library = learn_silhouettes([images()], method, learner, settings["seed"], rate)
     library.save(output.path / "silhouettes.npz")
     output.write("silhouettes.png", silhouette_tree(library).png())
     print(f"Learned {len(library.shapes)} silhouettes; their tree is in {output.path / 'silhouettes.png'}")

@@ -10,9 +10,9 @@ from bgbench.cli.config import Settings, compose_all
 from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
-from bgbench.frames.numbering import Selection
+from bgbench.frames.selection import Selection
 from bgbench.outputs import OutputFolder, table_files
-from bgbench.parameters import checked
+from bgbench.parameters import checked, checked_settings
 from bgbench.runs.masks import SAVED, MaskSet
 from bgbench.runs.plan import Request
 from bgbench.runs.sweep import LOG, SCORES, Outcome, resolve_engine, run_requests
@@ -80,7 +80,8 @@ def run_command(options: Namespace) -> None:
 
 def score_command(options: Namespace, masks: str) -> None:
     (settings,) = compose_all("score", options)
-    found = MaskSet(Path(masks).expanduser().resolve(), settings["name"], settings["pattern"])
+    described = {key: settings[key] for key in ("name", "pattern", "labels", "orientation")}
+    found = MaskSet(**checked_settings(MaskSet, {"root": Path(masks).expanduser().resolve(), **described}, "score"))
     _run_and_print(
         [Request(resolve_dataset(*settings.group("dataset")), found, frames=chosen_frames(settings))], settings
     )

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Literal
 
 from bgbench import labels
-from bgbench.datasets.layout import folders, plain, read_text, required_child
+from bgbench.annotations.pictures import FixedScheme
+from bgbench.annotations.scheme import Scheme
+from bgbench.datasets.layout import folders, only_copy, plain, required_child
 from bgbench.datasets.sequence import Sequence, TruthFiles
 from bgbench.errors import BgbenchError
 from bgbench.frames.footage import RESTORE, ImageFootage
-from bgbench.frames.images import read_levels
+from bgbench.frames.listing import read_text
 from bgbench.frames.numbering import numbered_images, require
 from bgbench.published import published_rows
 
@@ -35,16 +37,18 @@ class CDnet:
     videos: dict[str, list[str]]
 
     @cached_property
-    def _present(self) -> dict[str, tuple[str, Path]]:
+    def _present(self) -> dict[str, tuple[str, list[Path]]]:
         official = {plain(video): (video, category) for category, videos in self.videos.items() for video in videos}
         known = {plain(category): category for category in self.videos}
-        found: dict[str, tuple[str, Path]] = {}
+        found: dict[str, tuple[str, list[Path]]] = {}
         for folder in folders(self.root):
             if plain(folder.name) in ("input", "groundtruth") and folder != self.root:
                 video = folder.parent
                 own = video.name, known.get(plain(video.parent.name), video.parent.name)
                 name, category = official.get(plain(video.name), own)
-                found.setdefault(name, (category, video))
+                copies = found.setdefault(name, (category, []))[1]
+                if video not in copies:
+                    copies.append(video)
         return found
 
     def expected(self) -> dict[str, list[str]]:
@@ -57,13 +61,15 @@ class CDnet:
         return {name: category for name, (category, _) in self._present.items() if category not in left_out}
 
     def open(self, name: str) -> Sequence:
-        category, folder = self._present[name]
+        category, copies = self._present[name]
+        folder = only_copy(name, copies)
         scored = read_temporal_roi(required_child(folder, "temporalROI.txt"))
         frames, truths = required_child(folder, "input"), required_child(folder, "groundtruth")
         images = numbered_images(frames)
         require(images, shown := range(1, max(scored[-1], *images, 0) + 1), frames, "frame", RESTORE)
         footage = ImageFootage(images.only(shown))
-        return Sequence(name, category, footage, TruthFiles(truths, numbered_images(truths), scored, read_levels))
+        truth = TruthFiles(truths, numbered_images(truths), scored, FixedScheme(Scheme("cdnet")))
+        return Sequence(name, category, footage, truth)
 
     def check(self, sequence: Sequence) -> list[str]:
         """Foreground and background totals are the same for any mask, so the official ones are checksums."""

@@ -1,28 +1,40 @@
-"""Reads every frame and truth of a sequence, and reports what a run would trip over."""
+"""Reads every frame and truth of a sequence, and reports how it was read and what a run would trip over."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
+
+from bgbench import labels
 from bgbench.datasets.registry import Source
 from bgbench.datasets.sequence import Sequence
 from bgbench.errors import BgbenchError
-from bgbench.frames.footage import Footage, ImageFootage
-from bgbench.frames.intake import Intake
+from bgbench.frames.footage import Footage, ImageFootage, spread
 
 _MOST_LISTED = 20
+_PICTURED, _LOOKED_AT = 6, 60
+
+
+@dataclass(frozen=True)
+class Findings:
+    problems: list[str]
+    readings: dict[str, str] = field(default_factory=dict)
+    examples: list[tuple[int, np.ndarray, np.ndarray]] = field(default_factory=list)  # number, frame and truth
 
 
 def _steps(sequence: Sequence) -> Iterator[Callable[[], object]]:
     """The first fixes the size; the others can then run in any order."""
-    intake = Intake()
+    intake = sequence.intake()
 
     def frames(footage: Footage, numbers: list[int]) -> None:
         for _, image, origin in footage.read(numbers):
             intake(image, origin, learn=False)
 
     def truth(number: int) -> None:
-        intake(sequence.truth.read(number), sequence.truth.origin(number))
+        height, width = sequence.truth.read(number).shape
+        intake.check(height, width, sequence.truth.origin(number))
 
     for footage in filter(None, (sequence.footage, sequence.training)):
         numbers = list(footage.numbers)
@@ -39,15 +51,27 @@ def _attempt(step: Callable[[], object]) -> str | None:
     return None
 
 
-def problems_in(source: Source, name: str) -> list[str]:
+def _examples(sequence: Sequence) -> list[tuple[int, np.ndarray, np.ndarray]]:
+    """Frames with foreground, if there are any, since only those show the pairing."""
+    truth, intake = sequence.truth, sequence.intake()
+    numbers = spread(truth.numbers, _LOOKED_AT)
+    numbers = spread([n for n in numbers if (truth.read(n) == labels.FOREGROUND).any()] or numbers, _PICTURED)
+    return [(n, intake(image, origin), truth.read(n)) for n, image, origin in sequence.footage.read(numbers)]
+
+
+def examine(source: Source, name: str) -> Findings:
+    """Look through the sequence `name` of `source`."""
     try:
         sequence = source.open(name)
         sequence.truth.files(sequence.truth.numbers)
+        readings = sequence.describe()
     except BgbenchError as error:
-        return [str(error)]
+        return Findings([str(error)])
     steps = _steps(sequence)
     with ThreadPoolExecutor(4) as pool:
         problems = [problem for problem in (_attempt(next(steps)), *pool.map(_attempt, steps)) if problem]
     if len(problems) > _MOST_LISTED:
-        return [*problems[:_MOST_LISTED], f"... and {len(problems) - _MOST_LISTED} more."]
-    return problems or getattr(source.adapter, "check", lambda _: [])(sequence)
+        problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED} more."]
+    if problems:
+        return Findings(problems, readings)
+    return Findings(getattr(source.adapter, "check", lambda _: [])(sequence), readings, _examples(sequence))

@@ -4,6 +4,7 @@ import shutil
 import sys
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -91,4 +92,11 @@ def fetch(source: Source, download: dict[str, str] | None) -> str:
         if destination.exists():
             raise BgbenchError(f"{destination} exists but holds no sequence. Move it, and fetch again.")
         _fetch_one(source, f"{download['base'].rstrip('/')}/{relative}", name, destination)
-    return f"Fetched {len(missing)} videos into {source.root}. Now run: bgbench data check {source.name}"
+    done = f"Fetched {len(missing)} videos into {source.root}."
+    adapter = replace(source.adapter)  # type: ignore[type-var]  # a fresh one, which sees the new folders
+    for name in source.wanted or listed:
+        try:
+            adapter.open(name)
+        except BgbenchError as error:
+            raise BgbenchError(f"{done} They cannot be scored yet: {error}") from error
+    return f"{done} Now run: bgbench data check {source.name}"

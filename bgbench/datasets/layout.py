@@ -1,5 +1,6 @@
 """Finds a dataset's folders, whose letter case and nesting vary between copies."""
 
+import filecmp
 import os
 import re
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from bgbench.errors import BgbenchError
 
-_DEPTH = 6
+_DEPTH, _COMPARED = 6, 64
 _LEAVES = {"input", "groundtruth"}
 
 
@@ -41,16 +42,38 @@ def required_child(folder: Path, name: str) -> Path:
     return found
 
 
-def innermost(root: Path, names: list[str]) -> dict[str, Path]:
-    """The folder of each name that is present. Unzipping often makes `Name/Name/`; the inner one is taken."""
+def folders_named(root: Path, names: list[str]) -> dict[str, list[Path]]:
+    """The folders of each name that is present. Unzipping often makes `Name/Name/`; the inner one is taken."""
     wanted = {plain(name): name for name in names}
-    found: dict[str, Path] = {}
+    found: dict[str, list[Path]] = {}
     for folder in folders(root):
         name = wanted.get(plain(folder.name))
-        if name and found.get(name, folder.parent) == folder.parent and "groundtruth" not in plain(folder.parent.name):
-            found[name] = folder
+        if name and "groundtruth" not in plain(folder.parent.name):
+            found[name] = [other for other in found.get(name, []) if other not in folder.parents] + [folder]
     return {name: found[name] for name in names if name in found}
 
 
-def read_text(path: Path) -> str:
-    return path.read_text("utf-8-sig", "replace")
+def only_copy(name: str, copies: list[Path]) -> Path:
+    """The folder of a sequence. Archives that are unpacked side by side may each bring the same one."""
+    copies = [copy for copy in copies if any(copy.iterdir())] or copies
+    for other in copies[1:]:
+        if not _are_alike(copies[0], other):
+            raise BgbenchError(
+                f"Both {copies[0]} and {other} are {name}, and they differ. Remove one, or narrow dataset.root."
+            )
+    return copies[0]
+
+
+def _are_alike(first: Path, second: Path) -> bool:
+    """By every file's name and size, and by the content of some."""
+    sizes, others = (
+        {path.relative_to(top): path.stat().st_size for path in sorted(top.rglob("[!.]*")) if path.is_file()}
+        for top in (first, second)
+    )
+    some = list(sizes)[:: len(sizes) // _COMPARED + 1]
+    return sizes == others and all(filecmp.cmp(first / name, second / name, shallow=False) for name in some)
+
+
+def innermost(root: Path, names: list[str]) -> dict[str, Path]:
+    """The one folder of each name that is present. Raises if two of a name differ."""
+    return {name: only_copy(name, copies) for name, copies in folders_named(root, names).items()}

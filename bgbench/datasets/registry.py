@@ -9,7 +9,7 @@ from typing import Any
 from bgbench import catalog
 from bgbench.datasets.sequence import Dataset, Sequence
 from bgbench.errors import BgbenchError, unknown
-from bgbench.frames.numbering import format_ranges
+from bgbench.frames.selection import format_ranges
 from bgbench.parameters import changes, checked_settings, construct, merged, parameters_of, spelt_out
 from bgbench.protocol import Protocol
 
@@ -79,15 +79,15 @@ def resolve_dataset(name: str, overrides: Mapping[str, Any] | None = None) -> So
     elif config.get("root"):
         raise BgbenchError(f"The {name} dataset reads no files, so it takes no root.")
     settings = checked_settings(adapter_class, given, f"{name} dataset", also=("sequences",))
-    adapter = construct(adapter_class, settings)
-    rules = {**getattr(adapter, "protocol", {}), **config.get("protocol", {})}
-    if hasattr(adapter, "expected"):
-        rules["videos"] = adapter.expected()
     wanted = config.get("sequences")
     if wanted is not None and (isinstance(wanted, str) or not isinstance(wanted, Iterable)):
         wanted = [wanted]
     if wanted is not None and not (wanted := tuple(map(str, wanted))):
         raise BgbenchError("dataset.sequences is empty. Name at least one, or leave it out for all.")
+    adapter = construct(adapter_class, settings, wanted=wanted)
+    rules = {**getattr(adapter, "protocol", {}), **config.get("protocol", {})}
+    if hasattr(adapter, "expected"):
+        rules["videos"] = adapter.expected()
     # These say where the videos are and which are taken, and leave each video as it is.
     altered = changes(defaults, {k: v for k, v in settings.items() if k not in ("root", "truth", "year")})
     return Source(

@@ -1,9 +1,7 @@
 """SABS (Brutzer et al. 2011): nine challenges over one shared folder of truth."""
 
-import logging
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from bgbench import labels
-from bgbench.datasets.layout import child, folders, plain, required_child
+from bgbench.annotations.pictures import FixedScheme
+from bgbench.annotations.scheme import Scheme
+from bgbench.datasets.layout import folders, only_copy, plain
+from bgbench.datasets.pairing import best_fitting
 from bgbench.datasets.sequence import Sequence, TruthFiles
+from bgbench.errors import BgbenchError
 from bgbench.frames.footage import Footage, ImageFootage
-from bgbench.frames.images import read_levels
 from bgbench.frames.numbering import numbered_images
 
 FULL_WIDTH, FULL_HEIGHT = 800, 600  # regions are stated for this size, and scale with the frame
-_PAIRING_FRAMES, _PAIRING_REACH, _PAIRING_GAP = 12, 2, 8
-log = logging.getLogger("bgbench")
+_PAIRING_REACH, _LEAST_VOTES = 3, 4
+_not_black = FixedScheme(Scheme("nonzero"))
 
 
 def scored_labels(foreground: np.ndarray, region: list[int] | None) -> np.ndarray:
@@ -43,30 +44,17 @@ def scored_labels(foreground: np.ndarray, region: list[int] | None) -> np.ndarra
 
 
 def _read_truth(path: Path, region: list[int] | None) -> np.ndarray:
-    return scored_labels(read_levels(path) > 0, region)
+    return scored_labels(_not_black(path) > 0, region)
 
 
 def pictured_offset(footage: Footage, truths: Mapping[int, Path], nominal: int) -> int | None:
     """The offset near `nominal` whose truth best fits the moving pixels; None if the frames do not agree."""
-    numbers = footage.numbers
-    gap = min(_PAIRING_GAP, len(numbers) // 4)
-    votes: Counter[int] = Counter()
-    for index in sorted(set(np.linspace(gap, len(numbers) - 1 - gap, _PAIRING_FRAMES, dtype=int))):
-        trio = footage.read([numbers[index - gap], numbers[index], numbers[index + gap]])
-        before, now, after = (np.atleast_3d(frame.image)[::2].astype(np.int32) for frame in trio)
-        moving = np.sqrt(np.minimum(np.abs(now - before).sum(axis=2), np.abs(now - after).sum(axis=2)))
-        moving -= moving.mean()
-        fits = {}
-        for offset in range(nominal - _PAIRING_REACH, nominal + _PAIRING_REACH + 1):
-            if path := truths.get(numbers[index] + offset):
-                truth = read_levels(path)[::2] > 0
-                if truth.shape == moving.shape and truth.any():
-                    fits[offset] = moving[truth].sum() / np.sqrt(truth.sum())
-        ranked = sorted(fits, key=fits.__getitem__, reverse=True)
-        if len(ranked) > 1 and fits[ranked[0]] > fits[ranked[1]]:
-            votes[ranked[0]] += 1
-    winner, count = votes.most_common(1)[0] if votes else (None, 0)
-    return winner if count >= max(4, 0.75 * votes.total()) else None
+    offsets = range(nominal - _PAIRING_REACH, nominal + _PAIRING_REACH + 1)
+
+    def choices(number: int) -> dict[int, np.ndarray]:
+        return {offset: _not_black(truths[number + offset]) > 0 for offset in offsets if number + offset in truths}
+
+    return best_fitting(footage, footage.numbers, choices, _LEAST_VOTES)
 
 
 @dataclass
@@ -76,42 +64,50 @@ class SABS:
     pair_by_pictures: bool
 
     @cached_property
-    def _base(self) -> Path | None:
-        return next((f.parent for f in folders(self.root) if plain(f.name) == "test" and f != self.root), None)
+    def _folders(self) -> dict[str, list[Path]]:
+        """By names such as `test/basic` and `gt`. Each archive may have been unpacked into a folder of its own."""
+        found: dict[str, list[Path]] = {}
+        for folder in folders(self.root):
+            name, parent = plain(folder.name), plain(folder.parent.name)
+            if parent in ("test", "train") or name == "gt":
+                key = "gt" if name == "gt" else f"{parent}/{name}"
+                found[key] = [other for other in found.get(key, []) if other not in folder.parents] + [folder]
+        return found
+
+    def _folder(self, name: str) -> Path:
+        if plain(name) not in self._folders:
+            raise BgbenchError(f"There is no folder {name} under {self.root}. Unpack the archive that has it there.")
+        return only_copy(name, self._folders[plain(name)])
 
     def expected(self) -> dict[str, list[str]]:
         return {"sabs": list(self.challenges)}
 
     def categories(self) -> dict[str, str]:
-        tests = self._base and required_child(self._base, "Test")
-        return {name: "sabs" for name, c in self.challenges.items() if tests and child(tests, c["test"])}
+        return {name: "sabs" for name, c in self.challenges.items() if plain(f"Test/{c['test']}") in self._folders}
 
     def open(self, name: str) -> Sequence:
-        assert self._base
         challenge = self.challenges[name]
-        footage = ImageFootage.of(required_child(required_child(self._base, "Test"), challenge["test"]))
-        train = challenge["train"]
-        training = train and ImageFootage.of(required_child(required_child(self._base, "Train"), train))
-        folder = required_child(self._base, "GT")
-        images, offset = numbered_images(folder), challenge["offset"]
-        remedy = f"Restore it, or correct dataset.challenges.{name}.offset."
-        decode = partial(_read_truth, region=challenge["region"])
-        truth = TruthFiles(folder, images, footage.numbers, decode, remedy, offset)
+        footage = ImageFootage.of(self._folder(f"Test/{challenge['test']}"))
+        training = ImageFootage.of(self._folder(f"Train/{challenge['train']}")) if challenge["train"] else None
+        folder, offset, key = self._folder("GT"), challenge["offset"], f"dataset.challenges.{name}.offset"
+        images, decode = numbered_images(folder), partial(_read_truth, region=challenge["region"])
+        truth = TruthFiles(folder, images, footage.numbers, decode, f"Restore it, or correct {key}.", offset)
         pictured = pictured_offset(footage, images, offset) if self.pair_by_pictures else None
-        if pictured is not None and pictured != offset:
-            log.warning(
-                f"{name}: pairing frames and truth at offset {pictured}, which fits the pictures, not {offset}."
+        if pictured not in (None, offset):
+            raise BgbenchError(
+                f"The truth of {name} fits the frames at offset {pictured}, not {offset}. Set {key}={pictured}, "
+                f"or dataset.pair_by_pictures=false to keep {offset}."
             )
-            truth = replace(truth, offset=pictured)
-        return Sequence(name, "sabs", footage, truth, training or None)
+        basis = "as set" if pictured is None else "which the pictures confirm"
+        readings = {
+            "pairing": f"frame n has truth n{offset:+}, {basis}",
+            "labels": "all that is not black is foreground; outlines are not scored",
+        }
+        return Sequence(name, "sabs", footage, truth, training, readings=readings)
 
     def check(self, sequence: Sequence) -> list[str]:
         assert isinstance(sequence.truth, TruthFiles)
-        stated = self.challenges[sequence.name]["offset"]
-        pictured = pictured_offset(sequence.footage, sequence.truth.images, stated)
-        key = f"dataset.challenges.{sequence.name}.offset"
-        if pictured is None:
-            return [f"The pictures confirm no pairing of frames and truth near {key}={stated}. Compare them by eye."]
-        if pictured != stated:
-            return [f"The truth fits the frames at offset {pictured}, not {stated}. Set {key}={pictured}."]
-        return []
+        offset = sequence.truth.offset
+        if pictured_offset(sequence.footage, sequence.truth.images, offset) == offset:
+            return []
+        return [f"The pictures do not confirm dataset.challenges.{sequence.name}.offset={offset}. Compare them by eye."]

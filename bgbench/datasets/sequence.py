@@ -1,13 +1,19 @@
 """What an adapter gives: sequences of frames, with truth for the scored ones."""
 
+import inspect
 from collections import abc
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from bgbench.frames.footage import RESTORE, Footage
+from bgbench.frames.depth import Depth
+from bgbench.frames.footage import RESTORE, FileFootage, Footage
+from bgbench.frames.images import UPRIGHT, turned
+from bgbench.frames.intake import Intake
 from bgbench.frames.numbering import NumberedImages, require
 
 
@@ -33,16 +39,28 @@ class TruthFiles:
     decode: abc.Callable[[Path], np.ndarray]
     remedy: str = RESTORE
     offset: int = 0  # truth file n + offset belongs to frame n
+    sources: abc.Sequence[Path] | None = None  # the files on disk, where `images` are only names inside them
+    turn: int = UPRIGHT  # the frames' EXIF orientation, for truth that lacks it
 
     def files(self, numbers: abc.Sequence[int]) -> abc.Sequence[str | Path]:
         require(self.images, (n + self.offset for n in numbers), self.folder, "truth", self.remedy)
-        return self.images.only(n + self.offset for n in self.numbers).files()
+        return self.sources or self.images.only(n + self.offset for n in self.numbers).files()
 
     def read(self, number: int) -> np.ndarray:
-        return self.decode(self.images[number + self.offset])
+        truth = self.decode(self.images[number + self.offset])
+        return truth if self.turn == UPRIGHT else np.ascontiguousarray(turned(truth, self.turn))
 
     def origin(self, number: int) -> str:
-        return str(self.images[number + self.offset])
+        return str(self.images.get(number + self.offset, self.folder))
+
+    def describe(self) -> dict[str, str]:
+        turn = ", turned as their frames are" if self.turn != UPRIGHT else ""
+        found = {"truth": f"{len(self.images)} in {self.folder.name}{turn}"}
+        if self.offset:
+            found["pairing"] = f"frame n has truth n{self.offset:+}"
+        if not inspect.isroutine(self.decode) and not isinstance(self.decode, partial):
+            found["labels"] = str(self.decode)
+        return found
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,31 @@ class Sequence:
     truth: Truth
     training: Footage | None = None  # shown first, and never scored
     frame_rate: float = 30.0
+    readings: dict[str, str] = field(default_factory=dict)  # what the adapter settled, in words
+
+    @cached_property
+    def depth(self) -> Depth | None:
+        """None for footage that is not files, of which a sample may cost as much as the whole."""
+        parts = [part for part in (self.training, self.footage) if isinstance(part, FileFootage)]
+        return Depth.of(chain.from_iterable(part.samples() for part in parts)) if parts else None
+
+    def intake(self) -> Intake:
+        """For one pass over the frames."""
+        return Intake(self.depth)
+
+    def describe(self) -> dict[str, str]:
+        """Every reading of the files. It settles those that are still open, and raises where one is in doubt."""
+        found = {}
+        for part, footage in (("training frames", self.training), ("frames", self.footage)):
+            if isinstance(footage, FileFootage):
+                found[part] = footage.describe()
+        if self.depth:
+            found["depth"] = str(self.depth)
+        found |= {"frame rate": f"{self.frame_rate:g}", "pairing": "by number"}
+        if isinstance(self.truth, TruthFiles):
+            found |= self.truth.describe()
+        scored = self.truth.numbers
+        return found | {"scored": f"{len(scored)} frames, from {scored[0]} to {scored[-1]}"} | self.readings
 
 
 class Dataset(Protocol):

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from bgbench.datasets.layout import folders, innermost, plain
+from bgbench.annotations.pictures import TruthPictures
+from bgbench.annotations.settling import Hints
+from bgbench.datasets.layout import folders, folders_named, innermost, plain
 from bgbench.datasets.sequence import Sequence, TruthFiles
-from bgbench.datasets.truth import read_binary_truth
 from bgbench.errors import BgbenchError
 from bgbench.frames.footage import ImageFootage
 from bgbench.frames.numbering import numbered_images
@@ -22,7 +23,7 @@ class Star:
         return {"star": list(self.videos)}
 
     def categories(self) -> dict[str, str]:
-        return dict.fromkeys(innermost(self.root, list(self.videos)), "star")
+        return dict.fromkeys(folders_named(self.root, list(self.videos)), "star")
 
     def open(self, name: str) -> Sequence:
         folder = innermost(self.root, [name])[name]
@@ -36,7 +37,8 @@ class Star:
                 break
         if len(images) != self.scored_frames:
             raise BgbenchError(
-                f"{name} has {len(images)} truth files {truth_name}<n>.bmp, not {self.scored_frames}. Put them all "
-                f"in {self.root / 'GroundTruth'} or in {folder}, or set dataset.scored_frames."
+                f"{name} has {len(images)} truth files {truth_name}<n>.bmp, not {self.scored_frames}. Star's truth "
+                f"comes apart from its frames: put it in {self.root / 'GroundTruth'}, or set dataset.scored_frames."
             )
-        return Sequence(name, "star", footage, TruthFiles(place, images, list(images), read_binary_truth))
+        truth = TruthFiles(place, images, list(images), TruthPictures(images, Hints("binary")))
+        return Sequence(name, "star", footage, truth)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bgbench.datasets.layout import innermost, read_text, required_child
+from bgbench.datasets.layout import folders_named, innermost, required_child
 from bgbench.datasets.sequence import Sequence, TruthFiles
 from bgbench.datasets.truth import read_binary_truth
 from bgbench.errors import BgbenchError
 from bgbench.frames.footage import ImageFootage
+from bgbench.frames.listing import read_text
 from bgbench.frames.numbering import numbered_images
 
 
@@ -45,7 +46,7 @@ class Wallflower:
         return {"wallflower": self.videos}
 
     def categories(self) -> dict[str, str]:
-        return dict.fromkeys(innermost(self.root, self.videos), "wallflower")
+        return dict.fromkeys(folders_named(self.root, self.videos), "wallflower")
 
     def open(self, name: str) -> Sequence:
         folder = innermost(self.root, [name])[name]
@@ -57,4 +58,5 @@ class Wallflower:
             ImageFootage.of(folder, is_frame, script.running),
             TruthFiles(folder, numbered_images(folder, is_truth), script.running[-1:], read_binary_truth),
             ImageFootage.of(folder, is_frame, script.training) if script.training else None,
+            readings={"labels": "above 127 is foreground"},
         )

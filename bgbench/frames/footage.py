@@ -1,18 +1,29 @@
-"""Numbered frames, from a folder of images or a video file."""
+"""Numbered frames, from a folder of images, a video file or a stack of pages."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from bgbench.errors import BgbenchError
 from bgbench.frames.images import read_frame
-from bgbench.frames.numbering import NumberedImages, numbered_images, regular_span, require, visible_names
+from bgbench.frames.listing import visible_names
+from bgbench.frames.numbering import NumberedImages, numbered_names, regular_span, require
+from bgbench.frames.ordering import in_order
+from bgbench.frames.selection import format_ranges
+from bgbench.frames.stack import Pages, is_stack, probe_stack
 
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv", ".ts", ".mts")
+if TYPE_CHECKING:
+    from bgbench.frames.video import Damage
+
 RESTORE = "Restore it from a whole copy."
+USUAL_RATE = 30.0
+_SAMPLES = 16
+_REORDERED = 4  # frames that may be shown before one that is stored earlier
+_ORDERS = {"counter": "the number in their names", "time": "the time in their names", "position": "their names"}
 
 
 class Frame(NamedTuple):
@@ -32,20 +43,77 @@ class Footage(Protocol):
         """These frames, which must be in order."""
 
 
+def spread(numbers: Sequence[int], count: int) -> list[int]:
+    """Up to `count` of `numbers`, evenly spaced from the first to the last."""
+    return [numbers[i] for i in np.unique(np.linspace(0, len(numbers) - 1, count).astype(int))] if numbers else []
+
+
+class FileFootage(ABC):
+    """Footage on disk, which can say how it was read."""
+
+    @property
+    @abstractmethod
+    def numbers(self) -> Sequence[int]: ...
+
+    @property
+    @abstractmethod
+    def files(self) -> Sequence[str | Path]: ...
+
+    @abstractmethod
+    def read(self, numbers: Sequence[int]) -> Iterator[Frame]: ...
+
+    @abstractmethod
+    def only(self, numbers: Sequence[int]) -> Self:
+        """The same, without its other frames."""
+
+    @abstractmethod
+    def counted_from(self, first: int) -> Self:
+        """For frames that have no numbers of their own."""
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    def samples(self) -> Iterator[np.ndarray]:
+        """The first frame, and then a few that are spread over the rest."""
+        return (frame.image for frame in self.read(spread(self.numbers, _SAMPLES)))
+
+    def salvage(self, on_damage: Callable[["Damage"], None]) -> Iterator[Frame]:
+        """Every frame that can be had, for work that pairs them with nothing."""
+        return self.read(self.numbers)
+
+    def settle_rate(self, setting: float | None) -> tuple[float, str]:
+        """The frame rate, and where it comes from. A `setting` wins."""
+        return (USUAL_RATE, "as none is stated") if setting is None else (setting, "as set")
+
+
 @dataclass(frozen=True)
-class ImageFootage:
+class ImageFootage(FileFootage):
     images: NumberedImages
 
     @classmethod
     def of(
-        cls, folder: Path, wanted: Callable[[str], object] = bool, numbers: Sequence[int] | None = None
+        cls,
+        folder: Path,
+        wanted: Callable[[str], object] = bool,
+        numbers: Sequence[int] | None = None,
+        order: str = "auto",
     ) -> "ImageFootage":
-        """The frames with these numbers, or else all that are there, without a gap."""
-        images = numbered_images(folder, wanted)
-        if not images:
+        """The frames in a folder.
+
+        Args:
+            folder: Where they are.
+            wanted: Says of a file's name whether it is a frame.
+            numbers: Those to take. By default all, and a counter may have no gap.
+            order: See `in_order`.
+        """
+        names = numbered_names(filter(wanted, visible_names(folder)))
+        if not names:
             raise BgbenchError(f"{folder} holds no numbered images, such as 1.png or in000001.jpg.")
-        numbers = regular_span(list(images)) if numbers is None else numbers
-        require(images, numbers, folder, "frame", RESTORE)
+        images, remedy = in_order(folder, names, order), RESTORE
+        if numbers is None:
+            numbers = regular_span(list(images)) if images.kind == "counter" else list(images)
+            remedy += " If the gap is meant, set dataset.order=name (for segment, order=name)."
+        require(images, numbers, folder, "frame", remedy)
         return cls(images.only(numbers))
 
     @property
@@ -61,44 +129,120 @@ class ImageFootage:
             path = self.images[number]
             yield Frame(number, read_frame(path), str(path))
 
+    def only(self, numbers: Sequence[int]) -> Self:
+        return replace(self, images=self.images.only(numbers))
+
+    def counted_from(self, first: int) -> Self:
+        return replace(self, images=replace(self.images, names=dict(enumerate(self.images.names.values(), first))))
+
+    def describe(self) -> str:
+        numbers, names = self.numbers, self.images.names
+        return (
+            f"{len(numbers)} images in order of {_ORDERS[self.images.kind]}, "
+            f"from {names[numbers[0]]} (frame {numbers[0]}) to {names[numbers[-1]]} (frame {numbers[-1]})"
+        )
+
 
 @dataclass(frozen=True)
-class VideoFootage:
+class VideoFootage(FileFootage):
     path: Path
-    numbers: Sequence[int]
-    frame_rate: float
+    length: int
+    frame_rate: float | None
+    stated_rate: float | None = None
+    damage: "Damage | None" = None
+    cut_off: str | None = None  # why it seems so
     first: int = 0  # the number of the file's first frame
+    chosen: Sequence[int] | None = None
+    vouched: bool = False  # there is truth for exactly `length` frames, which shows whether any was lost
 
-    @classmethod
-    def of(cls, path: Path, first: int = 0) -> "VideoFootage":
+    @staticmethod
+    def of(path: Path, first: int = 0) -> "VideoFootage":
+        """The video or stack in the file `path`, with its first frame numbered `first`."""
+        if is_stack(path):
+            pages, rate = probe_stack(path)
+            return StackFootage(path, pages, rate, rate, first=first)
         from bgbench.frames.video import probe_video
 
         facts = probe_video(path)
-        return cls(path, range(first, first + facts.frames), facts.frame_rate, first)
+        if not facts.frames:
+            raise BgbenchError(f"{path} holds no frames. {RESTORE}")
+        return VideoFootage(path, facts.frames, facts.frame_rate, facts.stated_rate, facts.damage, facts.cut_off, first)
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return range(self.first, self.first + self.length) if self.chosen is None else self.chosen
 
     @property
     def files(self) -> Sequence[str | Path]:
         return [self.path]
 
-    def all_frames(self) -> Iterator[Frame]:
-        """To the end of the file, however many frames that is."""
+    @property
+    def has_odd_rate(self) -> bool:
+        return self.frame_rate != self.stated_rate or not 1 <= (self.frame_rate or USUAL_RATE) <= 120
+
+    def _frame(self, index: int, image: np.ndarray) -> Frame:
+        return Frame(self.first + index, image, f"Frame {self.first + index} of {self.path}")
+
+    def salvage(self, on_damage: Callable[["Damage"], None]) -> Iterator[Frame]:
         from bgbench.frames.video import decode_video
 
-        for number, image in enumerate(decode_video(self.path), self.first):
-            yield Frame(number, image, f"Frame {number} of {self.path}")
+        known = self.damage
+        for index, image in enumerate(decode_video(self.path, on_damage)):
+            if known and index >= known.after - _REORDERED:
+                on_damage(known)
+                known = None
+            yield self._frame(index, image)
+        if known:
+            on_damage(known)
 
     def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
-        frames = self.all_frames()
+        is_whole = False
+
+        def on_damage(damage: "Damage") -> None:
+            nonlocal is_whole
+            is_whole = is_whole or (self.vouched and sum(1 for _ in self.salvage(lambda _: None)) == self.length)
+            if not is_whole:
+                raise BgbenchError(
+                    f"{self.path} is damaged after {damage.after} frames ({damage.reason}), so the later ones may "
+                    f"not pair with their truth. {RESTORE}"
+                )
+
+        frames = self.salvage(on_damage)
         for number in numbers:
             frame = next((frame for frame in frames if frame.number == number), None)
             if frame is None:
                 raise BgbenchError(f"{self.path} ends before frame {number}. {RESTORE}")
             yield frame
 
+    def samples(self) -> Iterator[np.ndarray]:
+        from bgbench.frames.video import sample_video
 
-def videos_in(folder: Path) -> list[Path]:
-    return [folder / name for name in visible_names(folder) if name.lower().endswith(VIDEO_SUFFIXES)]
+        return sample_video(self.path, _SAMPLES)
+
+    def only(self, numbers: Sequence[int]) -> Self:
+        return replace(self, chosen=[number for number in numbers if number in self.numbers])
+
+    def counted_from(self, first: int) -> Self:
+        return replace(self, first=first)
+
+    def describe(self) -> str:
+        damage = f"; FFmpeg reports damage ({self.damage.reason})" if self.damage else ""
+        return f"frames {format_ranges(self.numbers)} of the {self.length} in {self.path.name}{damage}"
+
+    def settle_rate(self, setting: float | None) -> tuple[float, str]:
+        if setting is not None or self.frame_rate is None:
+            return super().settle_rate(setting)
+        if self.stated_rate in (None, self.frame_rate):
+            return self.frame_rate, "as the file states"
+        return self.frame_rate, f"by its timestamps, though its header states {self.stated_rate:g}"
 
 
-def every_frame(footage: Footage) -> Iterator[Frame]:
-    return footage.all_frames() if isinstance(footage, VideoFootage) else footage.read(footage.numbers)
+@dataclass(frozen=True)
+class StackFootage(VideoFootage):
+    """A file of pages. Any of them can be read without those before it."""
+
+    def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        pages = Pages(self.path)
+        return (self._frame(number - self.first, pages[number - self.first]) for number in numbers)
+
+    salvage, samples = FileFootage.salvage, FileFootage.samples  # type: ignore[assignment]

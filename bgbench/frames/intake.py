@@ -1,16 +1,18 @@
 """Brings the frames of one video to a single form: read-only, contiguous uint8 RGB of one size."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from bgbench.archive import Stateful
 from bgbench.errors import BgbenchError
+from bgbench.frames.depth import Depth, Scene, Window, is_deep
 
 MAX_SIDE = 8192
-_HEADROOM = 0.1  # of the range seen, on each side
-_LEVELS_PER_NOISE = 64  # an empty scene's noise may fill a 64th of the range, no more
-_TOLERATED_CLIPPING, _CLIPPED_FRAMES = 0.05, 50
+_TOLERATED_CLIPPING, _PATIENCE = 0.05, 50  # the window moves when clipping beyond that share adds up to 50 frames
+_MISFITTING_FRAMES = 4  # it does not move for fewer, which may be garbled
+_TOO_WIDE = 4  # times the window that the frame would choose
 
 
 def check_size(width: int, height: int, origin: object) -> None:
@@ -19,14 +21,24 @@ def check_size(width: int, height: int, origin: object) -> None:
 
 
 class Intake(Stateful):
-    """16-bit frames go through a window chosen from frames already seen. It holds still while the scene
-    stays inside it, because every move looks like a change of lighting to a model."""
+    """Call it on each frame in turn.
+
+    Args:
+        depth: What was settled for the whole sequence. Without it, 16-bit frames go through a window chosen from
+            those already seen. That holds still while it can, since a model takes each move for a change of light.
+    """
 
     state = ("low", "high", "clipping")
 
-    def __init__(self) -> None:
+    def __init__(self, depth: Depth | None = None) -> None:
+        self.depth = depth
         self.size: tuple[int, int] | None = None
         self.low = self.high = self.clipping = 0.0
+
+    def restore(self, saved: Mapping[str, np.ndarray]) -> None:
+        super().restore(saved)
+        if not -65536 <= self.low <= self.high <= 2 * 65536:
+            raise ValueError("its 16-bit window is out of range")
 
     def __call__(self, image: Any, origin: object = "The frame", learn: bool = True) -> np.ndarray:
         frame = np.asarray(image)
@@ -55,6 +67,8 @@ class Intake(Stateful):
             )
 
     def _eight_bit(self, frame: np.ndarray, origin: object, learn: bool) -> np.ndarray:
+        if self.depth and self.depth.deep != is_deep(frame):
+            raise BgbenchError(f"{origin} holds {frame.dtype}, unlike the first frame. All must have one bit depth.")
         if frame.dtype == np.uint8:
             return frame
         if frame.dtype.kind not in "biuf":
@@ -67,28 +81,17 @@ class Intake(Stateful):
             return np.rint(frame * np.float32(255)).astype(np.uint8)
         if low < -32768 or high > 65535:
             raise BgbenchError(f"{origin} holds values from {low} to {high}; integer frames may have 16 bits.")
-        low, high = self._window(frame, learn)
-        scaled = (frame.astype(np.float32) - np.float32(low)) * np.float32(255 / (high - low))
-        return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+        window = self.depth.window_for(frame) if self.depth else None
+        return (window or self._following_window(frame, learn)).apply(frame)
 
-    def _window(self, frame: np.ndarray, learn: bool) -> tuple[float, float]:
-        sample = frame[:: max(len(frame) // 32, 1)].astype(np.float32)
-        clipped = float(np.mean((sample < self.low) | (sample > self.high)))
-        unset = self.high == self.low
-        if not learn:
-            return _window_for(sample) if unset else (self.low, self.high)
-        self.clipping = max(self.clipping + clipped - _TOLERATED_CLIPPING, 0.0)
-        if unset or clipped > 0.5 or self.clipping > _CLIPPED_FRAMES:
-            (self.low, self.high), self.clipping = _window_for(sample), 0.0
-        return self.low, self.high
-
-
-def _window_for(sample: np.ndarray) -> tuple[float, float]:
-    if sample.min() >= 0 and sample.max() <= 255:  # 8-bit values in a wider type
-        return 0.0, 255.0
-    low, high = map(float, np.percentile(sample, [0.1, 99.9]))
-    noise = float(np.median(np.abs(np.diff(sample, axis=1)))) if sample.shape[1] > 1 else 0.0
-    span = min(max((high - low) * (1 + 2 * _HEADROOM), _LEVELS_PER_NOISE * noise, 255), 65535)
-    start = (low + high - span) / 2
-    start = min(max(start, 0), 65535 - span) if low >= 0 else start
-    return start, start + span
+    def _following_window(self, frame: np.ndarray, learn: bool) -> Window:
+        scene, window = Scene.of(frame), Window(self.low, self.high)
+        own, clipped = scene.window, scene.share_outside(window)
+        misfits = clipped > 0.5 or window.span > _TOO_WIDE * own.span
+        if learn and not scene.is_blank:
+            strain = _PATIENCE / _MISFITTING_FRAMES if misfits else clipped - _TOLERATED_CLIPPING
+            self.clipping = max(self.clipping + strain, 0.0)
+            if not window.span or self.clipping > _PATIENCE:
+                (self.low, self.high), self.clipping = own, 0.0
+                return own
+        return own if misfits or not window.span else window

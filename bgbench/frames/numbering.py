@@ -1,19 +1,18 @@
-"""Frame numbers: finding them in file names, and reading and writing ranges of them."""
+"""Frame numbers: finding the counter in file names, and naming the files that are missing."""
 
 import os
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
+from typing import Any, Literal
 
 from bgbench.errors import BgbenchError
-from bgbench.frames.images import IMAGE_SUFFIXES
+from bgbench.frames.listing import is_image, stem_of, visible_names
 
-_NUMBER = re.compile(r"[0-9]+")
-_OPEN_END = 10**18
+DIGITS = re.compile(r"[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class NumberedImages(Mapping[int, Path]):
 
     folder: Path
     names: dict[int, str]
+    # What the numbers are. Only a gap in a counter is a lost file, and a position is in no file's name.
+    kind: Literal["counter", "time", "position"] = "counter"
 
     def __getitem__(self, number: int) -> Path:
         return self.folder / self.names[number]
@@ -36,53 +37,95 @@ class NumberedImages(Mapping[int, Path]):
         return len(self.names)
 
     def only(self, numbers: Iterable[int]) -> "NumberedImages":
-        return NumberedImages(self.folder, {n: self.names[n] for n in numbers if n in self.names})
+        return replace(self, names={n: self.names[n] for n in numbers if n in self.names})
 
     def files(self) -> list[str]:
         prefix = f"{self.folder}{os.sep}"
         return [prefix + name for name in self.names.values()]
 
 
-def visible_names(folder: Path) -> list[str]:
-    return sorted(name for name in os.listdir(folder) if not name.startswith((".", "__MACOSX")))  # noqa: PTH208
+def numbered_names(names: Iterable[str]) -> list[str]:
+    """The images among `names` that have a number."""
+    return [name for name in names if is_image(name) and DIGITS.search(stem_of(name))]
 
 
 def numbered_images(folder: Path, wanted: Callable[[str], object] = bool) -> NumberedImages:
-    """Images whose name is `wanted`, in order of the last number in the name that varies."""
-    found = []
-    for name in visible_names(folder):
-        stem, _, suffix = name.rpartition(".")
-        if suffix.lower() in IMAGE_SUFFIXES and wanted(name) and (numbers := _NUMBER.findall(stem)):
-            found.append((name, numbers))
-    shared = min((len(numbers) for _, numbers in found), default=0)
-    place = next((i for i in range(1, shared + 1) if len({numbers[-i] for _, numbers in found}) > 1), 1)
-    names: dict[int, str] = {}
-    for name, numbers in found:
-        first = names.setdefault(number := int(numbers[-place]), name)
-        if first != name:
-            pattern = _NUMBER.sub("*", name) if place > 1 else _with_number(Path(name), "*").name
-            raise BgbenchError(
-                f"{folder / first} and {name} are both frame {number}. "
-                f"Remove one, or choose between them with a pattern such as '{pattern}'."
-            )
-    return NumberedImages(folder, dict(sorted(names.items())))
+    """The images in `folder` whose name is `wanted`, by the counter in their names."""
+    return by_counter(folder, numbered_names(filter(wanted, visible_names(folder))))
 
 
-def _with_number(path: Path, text: str) -> Path:
-    return path.with_stem(re.sub(r"[0-9]+(?=[^0-9]*$)", text, path.stem))
+def varying_fields(names: Sequence[str]) -> list[list[int]]:
+    """The numbers that differ among `names`, from left to right, each as its value in every name."""
+    fields = [DIGITS.findall(stem_of(name)) for name in names]
+    lengths = set(map(len, fields))
+    places = range(min(lengths, default=0))
+    if len(lengths) > 1:  # as with a hash in the name: the counter keeps its place from one end or the other
+        places = range(-len(places), len(places))
+    columns = []
+    for place in places:
+        column = [int(numbers[place]) for numbers in fields]
+        if min(column) < max(column) and column not in columns:
+            columns.append(column)
+    return columns
+
+
+def by_counter(folder: Path, names: Sequence[str], remedy: str = "Rename them.") -> NumberedImages:
+    """`names`, which all hold a number, by the one number that counts them."""
+    if not names:
+        return NumberedImages(folder, {})
+    columns = varying_fields(names) or [[int(DIGITS.findall(stem_of(name))[-1]) for name in names]]
+    unique = [column for column in columns if len(set(column)) == len(names)]
+    if not unique:
+        raise _doubled(folder, names, columns, remedy)
+    counters = [column for column in unique if is_unbroken(sorted(column))]
+    # A number that is no unbroken counter, such as a time of day, must not contradict those before it.
+    rivals: list[Any] = counters or [*unique, list(zip(*columns, strict=True))]
+    if len({tuple(sorted(range(len(names)), key=rival.__getitem__)) for rival in rivals}) > 1:
+        raise BgbenchError(
+            f"The numbers in the names in {folder}, such as {names[0]} and {names[-1]}, give two different orders. "
+            + remedy
+        )
+    numbers = min(reversed(counters or unique), key=lambda column: max(column) - min(column))
+    return NumberedImages(folder, dict(sorted(zip(numbers, names, strict=True))))
+
+
+def _doubled(folder: Path, names: Sequence[str], columns: list[list[int]], remedy: str) -> BgbenchError:
+    numbers = max(reversed(columns), key=lambda column: len(set(column)))
+    number = Counter(numbers).most_common(1)[0][0]
+    first, second, *_ = (name for name, own in zip(names, numbers, strict=True) if own == number)
+    pattern = re.sub(rf"(?<![0-9])0*{number}(?![0-9])(?!.*(?<![0-9])0*{number}(?![0-9]))", "*", second)
+    return BgbenchError(
+        f"{folder / first} and {second} are both frame {number}. "
+        f"Remove one, or choose between them with a pattern such as '{pattern}'. {remedy}"
+    )
 
 
 def require(images: Mapping[int, Path], numbers: Iterable[int], folder: Path, what: str, remedy: str) -> None:
+    """Raise, naming the file, if one of `numbers` has no image. `what` is the word for one, such as "mask"."""
     missing = [number for number in numbers if number not in images]
     if not missing:
         return
     name = f"{what} {missing[0]} in {folder}"
-    if images:
-        sibling = next(iter(images.values()))
-        padded = str(missing[0]).zfill(len(_NUMBER.findall(sibling.stem)[-1]))
-        name = f"{_with_number(sibling, padded)} ({what} {missing[0]})"
+    if images and getattr(images, "kind", "counter") == "counter":
+        number, sibling = next(iter(images.items()))
+        for field in DIGITS.finditer(sibling.stem):
+            if int(field[0]) == number:
+                stem = (
+                    sibling.stem[: field.start()] + str(missing[0]).zfill(len(field[0])) + sibling.stem[field.end() :]
+                )
+                name = f"{sibling.with_stem(stem)} ({what} {missing[0]})"
     more = f", with {len(missing) - 1} more" if len(missing) > 1 else ""
     raise BgbenchError(f"{name} is missing{more}. {remedy}")
+
+
+def steadiness(numbers: Sequence[float]) -> float:
+    """The share of the steps between rising numbers that are the most common step."""
+    steps = Counter(b - a for a, b in pairwise(numbers))
+    return max(steps.values()) / steps.total() if steps else 1.0
+
+
+def is_unbroken(numbers: Sequence[int]) -> bool:
+    return steadiness(numbers) == 1
 
 
 def regular_span(numbers: Sequence[int]) -> Sequence[int]:
@@ -93,49 +136,3 @@ def regular_span(numbers: Sequence[int]) -> Sequence[int]:
     if not steps or 2 * steps[step] < steps.total() or any(other % step for other in steps) or span > 1e7 * step:
         return numbers
     return range(numbers[0], numbers[-1] + 1, step)
-
-
-def format_ranges(numbers: Iterable[int]) -> str:
-    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    return " ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Frames to score, as ranges with both ends included."""
-
-    ranges: tuple[range, ...]
-
-    @classmethod
-    def parse(cls, value: object) -> "Selection":
-        """From `1201-1400`, `[5, 9, 20-30]`, `900-`, a Python range or list, or a file of such numbers."""
-        if isinstance(value, Iterable) and not isinstance(value, str):
-            value = " ".join(map(str, value))
-        text = str(value)
-        if re.search(r"[^0-9\s,;:.\[\]–-]", text) and Path(text).expanduser().is_file():
-            text = Path(text).expanduser().read_text("utf-8-sig", "replace")
-        text = re.sub(r"[ \t]*(?:[-–:]|\.\.)[ \t]*", "-", text)
-        spans = []
-        for word in re.findall(r"[^\s,;\[\]\"']+", text) or [""]:
-            match = re.fullmatch(r"([0-9]+)(-([0-9]*))?", word)
-            if not match or (match[3] and int(match[3]) < int(match[1])):
-                raise BgbenchError(
-                    f"frames: cannot read '{word[:80]}'. Give numbers and ranges, such as 1201-1400 or "
-                    "[5,9,20-30], or an existing file that holds only those."
-                )
-            spans.append((int(match[1]), int(match[3] or (_OPEN_END if match[2] else match[1])) + 1))
-        merged: list[range] = []
-        for start, stop in sorted(spans):
-            if merged and start <= merged[-1].stop:
-                start, stop = merged[-1].start, max(stop, merged.pop().stop)
-            merged.append(range(start, stop))
-        return cls(tuple(merged))
-
-    def __contains__(self, number: int) -> bool:
-        return number in self.ranges[bisect_right(self.ranges, number, key=lambda span: span.start) - 1]
-
-    def __str__(self) -> str:
-        return " ".join(
-            str(span[0]) if len(span) == 1 else f"{span[0]}-{span[-1] if span[-1] < _OPEN_END else ''}"
-            for span in self.ranges
-        )

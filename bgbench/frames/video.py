@@ -1,23 +1,38 @@
-"""Reads and writes video files, through PyAV."""
+"""Reads and writes video files, through PyAV. Whether a file is damaged is FFmpeg's judgement alone."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 import numpy as np
+from av.sidedata.sidedata import SideDataContainer
 
 from bgbench.errors import BgbenchError
+from bgbench.frames.images import transposed
 from bgbench.frames.intake import check_size
+
+_CORRUPT = "a packet is corrupt"
+_RATE_TOLERANCE = 1.5
+
+
+class Damage(NamedTuple):
+    after: int  # frames that came before it
+    reason: str  # as FFmpeg tells it
 
 
 @dataclass(frozen=True)
 class VideoFacts:
-    frame_rate: float
+    frame_rate: float | None
+    stated_rate: float | None  # in the header
     frames: int
+    damage: Damage | None = None  # the first that shows without decoding
+    cut_off: str | None = None  # why it seems so: nothing whole follows the last damage
 
 
 @contextmanager
@@ -35,59 +50,91 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
         yield container, stream
 
 
+@contextmanager
+def _complaints() -> Iterator[list[tuple[int, str, str]]]:
+    """FFmpeg's error messages on this thread. Some readers report a cut-off file in no other way."""
+    level, skipping = av.logging.get_level(), av.logging.get_skip_repeated()
+    av.logging.set_level(av.logging.ERROR)
+    av.logging.set_skip_repeated(False)
+    try:
+        with av.logging.Capture() as messages:
+            yield messages
+    finally:
+        av.logging.set_level(level)
+        av.logging.set_skip_repeated(skipping)
+
+
 def probe_video(path: Path) -> VideoFacts:
     """Counts packets, because many containers state no length or a wrong one."""
-    with _opened(path) as (container, stream):
-        frames = 0
+    with _complaints() as messages, _opened(path) as (container, stream):
+        times, frames, first, cut_off = array("q"), 0, None, None
         try:
             for packet in container.demux(stream):
-                frames += packet.size > 0 and not packet.is_discard
-        except av.FFmpegError:
-            pass  # decoding will say where it breaks
-        return VideoFacts(float(stream.average_rate or stream.guessed_rate or 30), frames)
+                said = [text.strip() for _, name, text in messages if name == container.format.name]
+                messages.clear()
+                if said or packet.is_corrupt:
+                    cut_off = said[0] if said else _CORRUPT
+                    first = first or Damage(frames, cut_off)
+                elif packet.size:
+                    cut_off = None
+                if packet.size and not packet.is_discard:
+                    frames += 1
+                    if (time := packet.dts if packet.pts is None else packet.pts) is not None:
+                        times.append(time)
+        except av.FFmpegError as error:
+            cut_off, first = str(error.strerror), first or Damage(frames, str(error.strerror))
+        stated = float(stream.average_rate or stream.guessed_rate or 0) or None
+        steps = np.diff(np.unique(times))
+        timed = float(1 / (np.median(steps) * stream.time_base)) if len(steps) > 1 and stream.time_base else None
+    # A header may give the unit of its timestamps for the rate.
+    trusted = stated and (timed is None or 1 / _RATE_TOLERANCE < stated / timed < _RATE_TOLERANCE)
+    return VideoFacts(stated if trusted else timed, stated, frames, first, cut_off)
 
 
-def decode_video(path: Path) -> Iterator[np.ndarray]:
-    """Every frame, upright. After the last good frame of a damaged file it raises."""
+def decode_video(path: Path, on_damage: Callable[[Damage], None]) -> Iterator[np.ndarray]:
+    """Every frame that FFmpeg can decode, upright. `on_damage` hears of each fault, and may raise."""
     with _opened(path) as (container, stream):
         check_size(stream.codec_context.width or 1, stream.codec_context.height or 1, path)
-        converter = av.video.reformatter.VideoReformatter()
-        count = packets = 0
-        end = 0.0
-        problem = None
-        try:
-            for packet in container.demux():
-                if (time := packet.dts if packet.pts is None else packet.pts) is not None:
-                    end = max(end, float((time + (packet.duration or 0)) * packet.time_base))
-                if packet.stream is not stream or not packet.size:
-                    continue
-                if packet.is_corrupt:
-                    problem = "the file is damaged or cut off"
-                    break
-                packets += 1
-                for frame in packet.decode():
-                    yield _pixels(frame, converter)
-                    count += 1
-            for frame in stream.decode():
-                yield _pixels(frame, converter)
+        converter, count = av.video.reformatter.VideoReformatter(), 0
+
+        def packets() -> Iterator[Any]:
+            try:
+                yield from (packet for packet in container.demux(stream) if packet.size)
+            except av.FFmpegError as error:
+                on_damage(Damage(count, str(error.strerror)))
+            yield None  # for the frames that the decoder holds back
+
+        for packet in packets():
+            if packet is not None and packet.is_corrupt:
+                on_damage(Damage(count, _CORRUPT))
+            try:
+                frames = stream.decode(packet)
+            except av.FFmpegError as error:
+                on_damage(Damage(count, str(error.strerror)))
+                continue
+            for frame in frames:
+                if frame.is_corrupt:
+                    on_damage(Damage(count, "a frame is corrupt"))
+                yield _upright(_pixels(frame, converter), frame)
                 count += 1
-        except av.FFmpegError as error:
-            problem = error.strerror
-        problem = problem or _shortfall(container, stream, packets, end) or (None if count else "no frames")
-        if problem:
-            raise BgbenchError(f"{path} breaks after {count} frames ({problem}). Replace it with a whole copy.")
 
 
-def _shortfall(container: Any, stream: Any, packets: int, end: float) -> str | None:
-    """A file cut between two packets decodes without an error; only its header shows the loss."""
-    period = 1 / float(stream.average_rate or stream.guessed_rate or 30)
-    if stream.frames:
-        short = packets < stream.frames and (container.format.name != "avi" or end < (stream.frames - 0.5) * period)
-        return f"its header states {stream.frames} frames" if short else None
-    stated = (container.duration or 0) / av.time_base
-    if "matroska" in container.format.name and end < stated - max(1.5 * period, 0.06):
-        return f"its header states {stated:.2f} s, and it ends at {end:.2f} s"
-    return None
+def sample_video(path: Path, count: int) -> Iterator[np.ndarray]:
+    """The first frame, and up to `count` key frames that are spread over the rest."""
+    with closing(decode_video(path, lambda _: None)) as frames:  # type: ignore[type-var]
+        yield from islice(frames, 1)
+    with _opened(path) as (container, stream):
+        converter = av.video.reformatter.VideoReformatter()
+        for share in np.arange(1, count + 1) / (count + 1):
+            with suppress(av.FFmpegError, StopIteration):
+                container.seek((container.start_time or 0) + int(share * (container.duration or 0)))
+                yield _pixels(next(container.decode(stream)), converter)
+
+
+def decode_still(path: Path) -> np.ndarray:
+    """A picture's pixels as they are stored."""
+    with _opened(path) as (container, stream):
+        return _pixels(next(container.decode(stream)), av.video.reformatter.VideoReformatter())
 
 
 def _pixels(frame: Any, converter: Any) -> np.ndarray:
@@ -97,7 +144,17 @@ def _pixels(frame: Any, converter: Any) -> np.ndarray:
         form = "gray16le" if bits > 8 else "gray"
     else:
         form = "rgb48le" if bits > 10 else "rgb24"
-    return np.rot90(converter.reformat(frame, format=form).to_ndarray(), round(frame.rotation / 90))
+    return converter.reformat(frame, format=form).to_ndarray()
+
+
+def _upright(pixels: np.ndarray, frame: Any) -> np.ndarray:
+    """The display matrix takes a stored (x, y) to (a·x + c·y, b·x + d·y). It can mirror as well as turn."""
+    # Not `frame.side_data`, which ties the frame into a cycle that only the garbage collector frees.
+    matrix: Any = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    if matrix is None:
+        return pixels
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+    return transposed(pixels, True, b < 0, c < 0) if abs(b) > abs(a) else transposed(pixels, False, d < 0, a < 0)
 
 
 class VideoWriter:

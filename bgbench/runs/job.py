@@ -1,11 +1,11 @@
 """The pieces of work that travel between the planner, an engine and a worker."""
 
 import traceback
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from bgbench.algorithms.registry import Method
+from bgbench.annotations.pictures import MaskPictures
 from bgbench.datasets.sequence import Sequence
 from bgbench.errors import BgbenchError
 from bgbench.protocol import Protocol
@@ -19,7 +19,7 @@ class Task:
     key: str
     unit: Unit
     method: Method | None = None
-    masks: Mapping[int, Path] | None = None
+    masks: MaskPictures | None = None
 
 
 @dataclass(frozen=True)

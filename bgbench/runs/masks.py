@@ -2,22 +2,27 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from bgbench.annotations.pictures import MaskPictures
+from bgbench.annotations.settling import Labels
 from bgbench.datasets.layout import folders, plain
+from bgbench.datasets.pairing import Orientation, missing_turn
 from bgbench.errors import BgbenchError
-from bgbench.frames.numbering import NumberedImages, format_ranges, numbered_images, require
+from bgbench.frames.footage import Footage, ImageFootage
+from bgbench.frames.listing import visible_names
+from bgbench.frames.numbering import numbered_names, require
+from bgbench.frames.ordering import paired
+from bgbench.frames.selection import format_ranges
 from bgbench.outputs import atomic_write
 from bgbench.results.store import Unit
 from bgbench.sources import digest
 
 SAVED = "masks"
-MASK_NAME, MASK_PATTERN, TRACKS = "bin{:06d}.png", "bin[0-9]*[0-9].png", "tracks.csv"
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class MaskSet:
     root: Path
     name: str | None = None
     pattern: str | None = None
+    labels: Labels = "auto"
+    orientation: Orientation = "auto"
 
     @property
     def label(self) -> str:
@@ -45,16 +52,16 @@ class MaskSet:
             found.setdefault(plain(folder.name), []).append(folder)
         return found
 
-    def _images(self, folder: Path) -> NumberedImages:
+    def _names(self, folder: Path) -> list[str]:
         pattern = re.sub(r"%0?[0-9]*d|\{[^}]*\}", "*", self.pattern or "*")
-        return numbered_images(folder, re.compile(translate(pattern), re.IGNORECASE).match)
+        return numbered_names(filter(re.compile(translate(pattern), re.IGNORECASE).match, visible_names(folder)))
 
     def locate(self, sequences: Collection[str], all_wanted: bool) -> dict[str, Path]:
         """The folder of each sequence that has masks."""
         found: dict[str, Path] = {}
         for name in sequences:
             places = self._folders.get(plain(safe_name(name))) or self._folders.get(plain(name), [])
-            places = [place for place in places if len(places) == 1 or self._images(place)]
+            places = [place for place in places if len(places) == 1 or self._names(place)]
             if len(places) > 1:
                 raise BgbenchError(
                     f"Both {places[0]} and {places[1]} hold masks for {name}. Name the folder of one run."
@@ -69,8 +76,10 @@ class MaskSet:
             )
         return found
 
-    def files(self, folder: Path, scored: Sequence[int], shown: Sequence[int]) -> NumberedImages:
-        images = self._images(folder)
+    def open(self, folder: Path, scored: Sequence[int], footage: Footage) -> MaskPictures:
+        """The masks in `folder` for the `scored` frames of `footage`."""
+        shown = footage.numbers
+        images = paired(folder, self._names(folder), footage.images if isinstance(footage, ImageFootage) else None)
         if not images:
             raise BgbenchError(
                 f"{folder} holds no numbered images{f' that match {self.pattern}' * bool(self.pattern)}."
@@ -86,7 +95,8 @@ class MaskSet:
         if covered and " " not in covered:
             remedy += f" To score only the frames that have masks, add frames={covered}."
         require(images, scored, folder, "mask", remedy)
-        return images.only(scored)
+        masks = MaskPictures(images.only(scored), self.labels)
+        return replace(masks, turn=missing_turn(footage, masks.images, masks, self.orientation, "orientation"))
 
 
 def safe_name(text: str) -> str:
@@ -117,12 +127,3 @@ def zip_submission(masks: Path) -> list[Path]:
                 archive.write(path, path.relative_to(results.parent))
         written.append(target)
     return written
-
-
-def track_lines(frame: int, tracks: Iterable[Any]) -> str:
-    """MOTChallenge's ten columns, counted from 1. The eighth, which 2D tracking leaves unused, is the silhouette."""
-    return "".join(
-        f"{frame},{t.id},{t.left + 1:.1f},{t.top + 1:.1f},{t.width:.1f},{t.height:.1f},"
-        f"{t.confidence:.3f},{t.silhouette},-1,-1\n"
-        for t in tracks
-    )

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from bgbench.errors import BgbenchError
-from bgbench.frames.images import as_mask, read_levels
+from bgbench.frames.images import size_of
 from bgbench.runs.job import Job
 from bgbench.runs.recorder import Recorder
-from bgbench.runs.shots import Shot, size_of
+from bgbench.runs.shots import Shot
 
 _OPENCV_SHADOW = 127
 
@@ -138,35 +138,23 @@ def checked_mask(result: Any, frame: np.ndarray) -> np.ndarray:
     top = mask.max() if mask.dtype.kind in "iuf" else np.nan
     if not 0 <= top <= 255 or 1 < top < _OPENCV_SHADOW or (mask.dtype.kind == "f" and (mask % 1).any()):
         raise BgbenchError(f"apply() returned {mask.dtype} values up to {top}; a mask is bool, 0/1 or 0/255.")
-    return as_mask(mask, top)
+    return mask > (127 if top > 1 else 0)
 
 
 class MaskFiles(Pass):
     def __init__(self, job: Job, recorders: list[Recorder]) -> None:
         super().__init__(job, recorders)
-        self.files = recorders[0].task.masks or {}
-        self.brightest = (0, 0)  # level, frame
+        self.masks = recorders[0].task.masks
 
     def step(self, shot: Shot) -> None:
-        assert shot.reference
-        path = self.files[shot.number]
-        levels = read_levels(path, transparent_is_black=True)
+        assert shot.reference and self.masks
+        levels = self.masks(shot.number)
         if levels.shape != shot.reference.truth.shape:
             raise BgbenchError(
-                f"{path} is {size_of(levels)}, but its truth is {size_of(shot.reference.truth)}. "
-                "Write masks at that size."
+                f"{self.masks.images[shot.number]} is {size_of(levels)}, but its truth is "
+                f"{size_of(shot.reference.truth)}. Write masks at that size."
             )
-        brightest = int(levels.max())
-        self.brightest = max(self.brightest, (brightest, shot.number))
-        self.recorders[0].add(shot, as_mask(levels, brightest))
-
-    def close(self) -> None:
-        level, number = self.brightest
-        if 1 < level < _OPENCV_SHADOW:
-            raise BgbenchError(
-                f"No mask has a level above {level} (see {self.files[number]}), so all would count as background. "
-                "Write foreground as 255, or as 1 in a mask of 0 and 1."
-            )
+        self.recorders[0].add(shot, levels > 127)
 
 
 def pass_for(job: Job, recorders: list[Recorder]) -> Pass:

@@ -9,7 +9,7 @@ from bgbench.algorithms.registry import Method
 from bgbench.datasets.registry import Source
 from bgbench.datasets.sequence import Sequence
 from bgbench.errors import BgbenchError
-from bgbench.frames.numbering import Selection, format_ranges
+from bgbench.frames.selection import Selection, format_ranges
 from bgbench.parameters import Seed, checked
 from bgbench.results.store import Store, Unit
 from bgbench.runs import identity
@@ -155,6 +155,7 @@ class Plan:
             if not tasks or video.sequence is None:
                 continue
             try:
+                video.sequence.describe()  # settles every reading here, once for all workers
                 first = video.sequence.truth.read(video.scored[0])
             except Exception as error:
                 self.failures += [Failure.of(task.unit, error) for task in tasks]
@@ -173,6 +174,6 @@ class Plan:
 
 def _mask_task(masks: MaskSet, located: dict[str, Path], video: _Video, unit: Unit) -> Task:
     assert video.sequence
-    files = masks.files(located[video.name], video.scored, video.sequence.footage.numbers)
-    unit = replace(unit, input_digest=files_digest(files.files()))
-    return Task(unit.key, unit, masks=files)
+    pictures = masks.open(located[video.name], video.scored, video.sequence.footage)
+    unit = replace(unit, input_digest=digest([files_digest(pictures.images.files()), masks.labels, pictures.turn]))
+    return Task(unit.key, unit, masks=pictures)

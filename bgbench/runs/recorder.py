@@ -3,9 +3,11 @@
 import heapq
 import os
 import platform
+import re
 import sys
 import time
 from array import array
+from bisect import bisect_left
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
@@ -15,11 +17,12 @@ from typing import Any
 import numpy as np
 
 from bgbench.frames.images import encode
-from bgbench.frames.intake import Intake
-from bgbench.frames.numbering import format_ranges
+from bgbench.frames.selection import format_ranges
+from bgbench.outputs import MASK_FILE, MASK_NAME
 from bgbench.results.store import Store, common_frames
+from bgbench.runs import tracks
 from bgbench.runs.job import Job, Task
-from bgbench.runs.masks import MASK_NAME, MASK_PATTERN, TRACKS, saved_masks_folder, track_lines
+from bgbench.runs.masks import saved_masks_folder
 from bgbench.runs.shots import Shot
 from bgbench.scoring.counts import Counts
 from bgbench.scoring.metrics import f_measure, mean_similarity
@@ -56,7 +59,7 @@ class Recorder:
         self.job, self.task = job, task
         self.seconds, self.timed_frames = 0.0, 0
         self.thresholds: Any = None
-        self._first_frame = job.sequence.footage.numbers[0]
+        self._numbers = job.sequence.footage.numbers
         self._counts = array("q")
         self._common_numbers = common_frames(job.scored)
         self._common: list[tuple[Shot, np.ndarray]] = []
@@ -64,12 +67,14 @@ class Recorder:
         self._masks = saved_masks_folder(job.output, task.unit) if job.save_masks and task.method else None
         if self._masks:
             self._masks.mkdir(parents=True, exist_ok=True)
-            for old in (
-                *self._masks.glob("." + "[0-9a-f]" * 16),
-                *self._masks.glob(MASK_PATTERN),
-                self._masks / TRACKS,
-            ):
-                old.unlink(missing_ok=True)
+            for old in self._masks.iterdir():
+                if (
+                    MASK_FILE.fullmatch(old.name)
+                    or re.fullmatch(r"\.[0-9a-f]{16}", old.name)
+                    or old.name in tracks.FILES
+                ):
+                    old.unlink(missing_ok=True)
+        self._tracks: tracks.TrackWriter | None = None
 
     def add(self, shot: Shot, mask: np.ndarray, seconds: float | None = None) -> None:
         if seconds is not None:
@@ -88,13 +93,16 @@ class Recorder:
             push = heapq.heappush if len(self._worst) < _WORST_FRAMES else heapq.heapreplace
             push(self._worst, (errors, shot.number, shot, np.packbits(mask)))
 
-    def add_tracks(self, shot: Shot, tracks: list[Any]) -> None:
-        if self._masks and tracks and not shot.training:
-            with (self._masks / TRACKS).open("a") as file:
-                file.write(track_lines(shot.number - self._first_frame + 1, tracks))
+    def add_tracks(self, shot: Shot, sightings: list[Any]) -> None:
+        if self._masks and not shot.training:
+            self._tracks = self._tracks or tracks.TrackWriter(*(self._masks / name for name in tracks.FILES))
+            self._tracks.add(bisect_left(self._numbers, shot.number) + 1, sightings)
 
     def finish(self, threads: int) -> None:
         job, store = self.job, Store(self.job.output)
+        if self._tracks:
+            self._tracks.close()
+        readings = job.sequence.describe() | ({"masks": str(self.task.masks.scheme)} if self.task.masks else {})
         counts = np.array(self._counts, np.int64).reshape(len(job.scored), len(Counts._fields))
         totals = Counts(*counts.sum(axis=0).tolist())
         kept = {shot.number: (shot, mask) for shot, mask in self._common + [worst[2:] for worst in self._worst]}
@@ -111,6 +119,7 @@ class Recorder:
             "threads": threads if self.task.method else None,
             "frames": format_ranges(job.scored),
             "frame_count": len(job.scored),
+            "readings": readings,
             "protocol": asdict(job.protocol),
             "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             **_machine(),
@@ -129,7 +138,10 @@ class Recorder:
     def _save_pictures(self, store: Store, shots: dict[int, Shot]) -> None:
         numbers = store.without_picture(self.task.unit, shots)
         if self.job.reads_masks:
-            frames: Any = (Intake()(image, origin) for _, image, origin in self.job.sequence.footage.read(numbers))
+            frames: Any = (
+                self.job.sequence.intake()(image, origin)
+                for _, image, origin in self.job.sequence.footage.read(numbers)
+            )
         else:
             frames = (shots[number].frame for number in numbers)
         for number, frame in zip(numbers, frames, strict=True):

@@ -5,21 +5,23 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bgbench.algorithms.pipeline import Pipeline
+from bgbench.delivery import Delivery
 from bgbench.errors import BgbenchError
-from bgbench.frames.footage import ImageFootage, VideoFootage, every_frame
+from bgbench.frames.depth import Depth
+from bgbench.frames.footage import FileFootage, ImageFootage, VideoFootage
 from bgbench.frames.images import encode
 from bgbench.frames.intake import Intake
-from bgbench.frames.video import VideoWriter
-from bgbench.outputs import OutputFolder
-from bgbench.runs.masks import MASK_NAME, MASK_PATTERN, TRACKS, track_lines
+from bgbench.frames.video import Damage, VideoWriter
+from bgbench.outputs import MASK_NAME, OutputFolder
+from bgbench.runs import tracks
 from bgbench.runs.passes import checked_mask
 
-_OVERLAY, _PROBABILITY, _BACKGROUND = "overlay.mp4", "probability", "background.png"
+_OVERLAY, _PROBABILITY, _BACKGROUND = "overlay.mp4", "probability/p{:06d}.png", "background.png"
 _QUEUED_FRAMES = 8
 _HIGHLIGHT = np.array([230, 159, 0], np.uint16)
 
@@ -31,41 +33,33 @@ class Extras:
     background: bool
 
 
+class Segmented(NamedTuple):
+    masks: int
+    depth: Depth
+    damage: list[Damage]  # that it went on after
+
+
 class _Files:
     """Writes on a second thread, a few frames behind the algorithm."""
 
-    def __init__(
-        self, output: OutputFolder, extras: Extras, tracking: bool, frame_rate: float, stack: ExitStack
-    ) -> None:
-        self.folder, self.count = output.path, 0
-        optional = {
-            _OVERLAY: extras.overlay,
-            _PROBABILITY: extras.probability,
-            _BACKGROUND: extras.background,
-            TRACKS: tracking,
-        }
-        output.claim(MASK_PATTERN, *(name for name, wanted in optional.items() if wanted))
-        for pattern in (MASK_PATTERN, *[f"{_PROBABILITY}/p[0-9]*.png"] * extras.probability):
-            for earlier in list(self.folder.glob(pattern)):
-                earlier.unlink()
-        if extras.probability:
-            (self.folder / _PROBABILITY).mkdir(exist_ok=True)
+    def __init__(self, delivery: Delivery, extras: Extras, tracking: bool, frame_rate: float, stack: ExitStack) -> None:
+        self.delivery, self.count = delivery, 0
         self.video = self.tracks = None
         if extras.overlay:
-            file = stack.enter_context((self.folder / _OVERLAY).open("wb"))
+            file = stack.enter_context(delivery.path_for(_OVERLAY).open("wb"))
             self.video = stack.enter_context(closing(VideoWriter(file, frame_rate, preset="superfast")))
         if tracking:
-            self.tracks = stack.enter_context((self.folder / TRACKS).open("w"))
+            self.tracks = stack.enter_context(closing(tracks.TrackWriter(*map(delivery.path_for, tracks.FILES))))
         self.writer = stack.enter_context(ThreadPoolExecutor(1))
         self.pending: deque[Future[None]] = deque()
         stack.callback(self._wait, 0)
 
     def add(
-        self, number: int, frame: np.ndarray, mask: np.ndarray, probability: np.ndarray | None, tracks: list[Any]
+        self, number: int, frame: np.ndarray, mask: np.ndarray, probability: np.ndarray | None, sightings: list[Any]
     ) -> None:
         self.count += 1
         if self.tracks:
-            self.tracks.write(track_lines(self.count, tracks))
+            self.tracks.add(self.count, sightings)
         self.pending.append(self.writer.submit(self._write, number, frame, mask, probability))
         self._wait(_QUEUED_FRAMES)
 
@@ -74,25 +68,46 @@ class _Files:
             self.pending.popleft().result()
 
     def _write(self, number: int, frame: np.ndarray, mask: np.ndarray, probability: np.ndarray | None) -> None:
-        (self.folder / MASK_NAME.format(number)).write_bytes(encode(mask))
+        self.delivery.write(MASK_NAME.format(number), encode(mask))
         if probability is not None:
-            levels = np.rint(255 * probability).astype(np.uint8)
-            (self.folder / _PROBABILITY / f"p{number:06d}.png").write_bytes(encode(levels))
+            self.delivery.write(_PROBABILITY.format(number), encode(np.rint(255 * probability).astype(np.uint8)))
         if self.video:
             picture = frame.copy()
             picture[mask] = (picture[mask] + _HIGHLIGHT) // 2
             self.video.write(picture)
 
 
+def _names(footage: FileFootage, extras: Extras, tracking: bool) -> list[str]:
+    names = [MASK_NAME.format(number) for number in footage.numbers]
+    if extras.probability:
+        names += [_PROBABILITY.format(number) for number in footage.numbers]
+    if extras.overlay:
+        names.append(_OVERLAY)
+    if extras.background:
+        names.append(_BACKGROUND)
+    return [*names, *tracks.FILES] if tracking else names
+
+
 def segment(
-    footage: ImageFootage | VideoFootage,
+    footage: FileFootage,
     algorithm: Any,
     frame_rate: float,
     extras: Extras,
     output: OutputFolder,
     progress: Callable[[float], None],
-) -> int:
-    """Returns the number of masks. If the footage breaks, those so far are kept."""
+) -> Segmented:
+    """Write a mask for each frame, in place of all that an earlier call wrote.
+
+    If it fails, the earlier output stays. Where there is none, the masks so far are kept.
+
+    Args:
+        footage: The frames.
+        algorithm: A fresh object with `apply`.
+        frame_rate: Of the overlay.
+        extras: What to write besides masks.
+        output: Where.
+        progress: Is told the share that is done.
+    """
     if isinstance(footage, ImageFootage) and output.path.resolve() == footage.images.folder.resolve():
         raise BgbenchError(f"{output.path} holds the frames. Choose another output=DIR.")
     ours = isinstance(algorithm, Pipeline)
@@ -100,19 +115,20 @@ def segment(
         raise BgbenchError("This algorithm has no probabilities. Leave out probability=true, or use dpgmm or kde.")
     if extras.background and not hasattr(algorithm, "background"):
         raise BgbenchError("This algorithm has no background image. Leave out background=true.")
-    tracking, intake = ours and "tracks" in algorithm.refiner.offers, Intake()
-    with ExitStack() as stack:
-        files = _Files(output, extras, tracking, frame_rate, stack)
-        try:
-            for number, image, origin in every_frame(footage):
+    tracking, depth, damage = ours and "tracks" in algorithm.refiner.offers, Depth.of(footage.samples()), list[Damage]()
+    intake, length = Intake(depth), len(footage.numbers)
+    with Delivery(output, _names(footage, extras, tracking), footage.files[:1]) as delivery:
+        with ExitStack() as stack:
+            files = _Files(delivery, extras, tracking, frame_rate, stack)
+            for number, image, origin in footage.salvage(damage.append):
                 frame = intake(image, origin)
                 mask = algorithm.apply(frame) if ours else checked_mask(algorithm.apply(frame.copy()), frame).copy()
                 probability = algorithm.probability() if extras.probability else None
                 files.add(number, frame, mask, probability, algorithm.tracks() if tracking else [])
-                progress(files.count / max(len(footage.numbers), files.count))
-        except BgbenchError as error:
-            error.args = (f"{error} The {files.count} masks so far are in {output.path}.",)
-            raise
-    if extras.background:
-        output.write(_BACKGROUND, encode(algorithm.background()))
-    return files.count
+                progress(files.count / max(length, files.count))
+        cut_off = footage.cut_off if isinstance(footage, VideoFootage) else None
+        if cut_off or not files.count:
+            raise BgbenchError(f"{footage.files[0]} breaks after {files.count} frames ({cut_off or 'none decodes'}).")
+        if extras.background:
+            delivery.write(_BACKGROUND, encode(algorithm.background()))
+    return Segmented(files.count, depth, damage)

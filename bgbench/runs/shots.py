@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bgbench.errors import BgbenchError
-from bgbench.frames.intake import Intake
+from bgbench.frames.images import size_of
 from bgbench.runs.job import Job
 from bgbench.scoring.counts import Reference
 
@@ -23,16 +23,12 @@ class Shot(NamedTuple):
     training: bool = False
 
 
-def size_of(image: np.ndarray) -> str:
-    return f"{image.shape[1]}×{image.shape[0]}"
-
-
 def _shots(job: Job) -> Iterator[Shot]:
     sequence, truth = job.sequence, job.sequence.truth
     if job.reads_masks:
         yield from (Shot(number, None, Reference(truth.read(number))) for number in job.scored)
         return
-    intake, scored = Intake(), set(job.scored)
+    intake, scored = sequence.intake(), set(job.scored)
     if sequence.training:
         for number, image, origin in sequence.training.read(sequence.training.numbers):
             yield Shot(number, intake(image, origin), None, training=True)

@@ -14,7 +14,7 @@ import yaml
 from bgbench.algorithms.registry import Method, resolve_method
 from bgbench.datasets.registry import Source
 from bgbench.errors import BgbenchError, import_extra
-from bgbench.frames.numbering import Selection
+from bgbench.frames.selection import Selection
 from bgbench.outputs import OutputFolder, table_files
 from bgbench.parameters import Seed, Within, checked, spelt_out
 from bgbench.runs.plan import Request

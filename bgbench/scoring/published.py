@@ -21,7 +21,7 @@ def published_table(name: str) -> Table:
 def published_name(contest: Contest) -> str | None:
     """Only the benchmark as it is has published scores: no other frames, and no altered settings."""
     first = contest.scores.iloc[0]
-    altered = [word for word in first["variant"].split() if ".offset=" not in word]
+    altered = [word for word in first["variant"].split() if ".offset=" not in word and "pair_by_pictures" not in word]
     return None if first["selection"] or altered else _TABLE_OF.get(first["dataset"])
 
 

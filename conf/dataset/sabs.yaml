@@ -3,10 +3,10 @@ description: The Stuttgart Artificial Background Subtraction dataset (Brutzer et
 obtain: >-
   Download the RAR archives from
   https://www.vis.uni-stuttgart.de/forschung/visual-analytics/visuelle-analyse-videostroeme/stuttgart_artificial_background_subtraction_dataset/
-  and unpack them there, so that it holds Train/, Test/ and GT/.
+  and unpack them there, into one folder or side by side. GT has an archive of its own.
 root: null  # $BGBENCH_DATA/sabs
 sequences: null  # all that are present
-pair_by_pictures: true  # move an offset by a frame or two where the pictures clearly say so
+pair_by_pictures: true  # stop if the pictures clearly show another offset, up to three frames away
 # Test frame n has truth n + offset. A region is [left, right, top, bottom] of 800×600, from 1, ends included.
 challenges:
   basic: {test: Basic, train: NoForegroundDay, offset: 801, region: null}

@@ -1,6 +1,6 @@
 _target_: bgbench.datasets.star.Star
 description: Star, also called I2R (Li et al. 2004)
-obtain: Get them with 'bgbench data fetch star'.
+obtain: Get them with 'bgbench data fetch star', and put the truth in GroundTruth/.
 download:
   base: http://vis-www.cs.umass.edu/~narayana/castanza/I2Rdataset/
   sequence: "{name}.zip"

@@ -10,6 +10,7 @@ from bgbench.algorithms.colour import colour_space, to_rgb
 from bgbench.algorithms.dpgmm.mixture import Mixture
 from bgbench.algorithms.dpgmm.pixel import FIELDS, MEAN, MOST_COMPONENTS, SCATTER, WEIGHT, Rules
 from bgbench.algorithms.parts import PixelModel
+from bgbench.archive import check_saved
 from bgbench.kernels.lanes import LANES, f32, padded
 from bgbench.kernels.maths import frame_key
 from bgbench.parameters import Share, Within
@@ -78,9 +79,12 @@ class DPGMM(PixelModel):
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
-        if not np.isfinite(saved["mixture"]).all():
-            raise ValueError("its mixture is not finite")
-        self.mixture.replace(saved["mixture"])
+        used, blocks = saved["mixture"], self.size[0] * padded(self.size[1]) // LANES
+        slots = min(len(np.atleast_1d(used)), self.component_cap)
+        check_saved("mixture", used, np.broadcast_to(f32(0), (slots, blocks, FIELDS, LANES)))
+        if min(used[:, :, WEIGHT].min(initial=0), used[:, :, SCATTER:].min(initial=0)) < 0:
+            raise ValueError("its mixture has a negative weight or variance")
+        self.mixture.replace(used)
 
     def background(self) -> np.ndarray:
         return to_rgb(self.mixture.strongest()[:, :, : self.size[1]], self.space)

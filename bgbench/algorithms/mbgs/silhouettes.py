@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bgbench.algorithms.morphology import dilated
-from bgbench.archive import read_archive, write_archive
+from bgbench.archive import check_saved, read_archive, write_archive
 from bgbench.errors import BgbenchError
 
 ROWS, COLUMNS, FIGURE_ROWS = (64, 48, 56)  # a figure fills the middle rows, with its centroid on the middle column
@@ -28,6 +28,9 @@ class Silhouettes:
         sizes = self.shapes.shape, self.paths.shape[:1], self.paths.ndim, self.transitions.shape
         if not count or sizes != ((count, ROWS, COLUMNS), (count,), 2, (count, count)):
             raise ValueError("its arrays do not fit together")
+        check_saved("shapes", self.shapes, self.shapes.astype(np.uint8))
+        check_saved("paths", self.paths, self.paths.astype(np.int64), 0)
+        check_saved("transitions", self.transitions, self.transitions.astype(float), 0)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"shapes": self.shapes, "paths": self.paths, "transitions": self.transitions}

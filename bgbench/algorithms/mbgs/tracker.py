@@ -17,6 +17,7 @@ from bgbench.algorithms.mbgs.silhouettes import COLUMNS, DEFAULT_FILE, ROWS, Sil
 from bgbench.algorithms.morphology import dilated, median
 from bgbench.algorithms.parts import Refiner, evidence_map
 from bgbench.algorithms.refiners import Probability
+from bgbench.archive import check_saved
 from bgbench.kernels.lanes import f32
 from bgbench.parameters import Share, Within
 
@@ -24,6 +25,7 @@ _SEARCHES_A_FRAME = 3
 _COASTING_SHOWN = 10  # frames; for longer only while it stands on foreground, as in front of a car
 _STILL = 0.003  # heights a frame
 _GHOST_CONTRAST = 1.7
+_FARTHEST = 8  # frame sizes, for the place and height of a saved track
 _SCALARS = fields(Track)[1:]
 
 
@@ -249,11 +251,23 @@ class Tracker(Refiner):
         tracks = {"tracks": scalars, "particles": np.array([track.particles for track in self.live])}
         return super().snapshot() | self.library.arrays() | tracks
 
+    def limits(self) -> dict[str, tuple[float, float]]:
+        return super().limits() | {"next_id": (1, 2**62)}
+
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
         self.library = Silhouettes.of(saved)
         for particles, scalars in zip(saved["particles"], saved["tracks"], strict=True):
+            check_saved("particles", particles, np.zeros((self.particles, 4)))
+            check_saved("a track", scalars, np.zeros(len(_SCALARS)))
             values: list[Any] = [field.type(value) for field, value in zip(_SCALARS, scalars, strict=True)]  # type: ignore[operator]
-            if not (np.isfinite(particles).all() and np.isin(particles[:, 3], range(len(self.library.shapes))).all()):
-                raise ValueError("a particle is out of range")
-            self.live.append(Track(particles.copy(), *values))
+            track, reach = Track(particles.copy(), *values), _FARTHEST * max(self.size)
+            places = np.array([*particles[:, :2].ravel(), track.x, track.y, track.speed_x, track.speed_y])
+            check_saved("a track's place", places, places, -reach, reach)
+            heights = np.append(particles[:, 2], math.log(max(track.height, 1e-9)))
+            check_saved("a track's height", heights, heights, 0, math.log(reach))
+            if not np.isin([*particles[:, 3], track.silhouette], range(len(self.library.shapes))).all():
+                raise ValueError("a track's silhouette is out of range")
+            if min(track.age, track.lost, track.good_frames) < 0:
+                raise ValueError("a track's age is out of range")
+            self.live.append(track)

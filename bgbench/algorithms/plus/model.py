@@ -66,6 +66,10 @@ class DPGMMPlus(DPGMM):
         self.probes = shake.probes_for(height, width, self.shake_reach)
         self.dy = self.dx = self.age = 0
 
+    def limits(self) -> dict[str, tuple[float, float]]:
+        reach = self.shake_reach if len(self.probes) else 0
+        return super().limits() | {"dy": (-reach, reach), "dx": (-reach, reach), "age": (0, 2**62), "held": (0, 1)}
+
     def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
         frame, offset = pad_to_lanes(frame), (0, 0)
         if self.shake_reach and self.age:

@@ -1,6 +1,5 @@
 """Stauffer and Grimson's adaptive mixture of Gaussians (1999), on 8-bit RGB."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
@@ -144,9 +143,8 @@ class StaufferGrimson(PixelModel):
         self.frames_seen += learn
         return self.evidence
 
-    def restore(self, saved: Mapping[str, np.ndarray]) -> None:
-        super().restore(saved)
-        self.live.clip(max=self.components, out=self.live)  # it indexes the mixture
+    def limits(self) -> dict[str, tuple[float, float]]:
+        return super().limits() | {"live": (0, self.components)}
 
     def background(self) -> np.ndarray:
         strongest = self.mixture[:, :, WEIGHT : WEIGHT + 1].argmax(axis=0)[None]

@@ -61,6 +61,10 @@ class SuBSENSE(PixelModel):
         self.frames_seen = self.shift = self.halvings = self.cooldown = self.quiet_frames = 0
         self.last_texture = 0.0
 
+    def limits(self) -> dict[str, tuple[float, float]]:
+        counters = {"halvings": (0, 128), "cooldown": (0, _SPANS[0]), "quiet_frames": (0, 2**62), "shift": (-64, 85)}
+        return super().limits() | counters
+
     def _rates(self) -> tuple[np.float32, np.float32]:
         short, long = (f32(1 / min(self.frames_seen + 1, span)) for span in _SPANS)
         return short, long

@@ -1,0 +1,12 @@
+_target_: bgbench.datasets.sbi.SBI
+description: SBI2015 (Maddalena and Petrosino), with the masks of Wang, Luo and Jodoin
+obtain: >-
+  Get the frames and masks through https://github.com/lim-anggun/FgSegNet and unpack them there, so that it holds
+  Board/input/, Board/groundtruth/ and the like.
+root: null  # $BGBENCH_DATA/sbi
+sequences: null  # all that are present
+protocol:
+  decimals: 4
+videos:
+  [Board, Candela_m1.10, CAVIAR1, CAVIAR2, CaVignal, Foliage, HallAndMonitor, HighwayI, HighwayII, HumanBody2,
+   IBMtest2, PeopleAndFoliage, Snellen, Toscana]
