@@ -63,9 +63,9 @@ def evaluate(
     """
     from bgbench.datasets.registry import resolve_dataset
     from bgbench.frames.selection import Selection
-    from bgbench.outputs import OutputFolder
     from bgbench.runs.plan import Request
     from bgbench.runs.sweep import resolve_engine, run_requests
+    from bgbench.storage.outputs import OutputFolder
 
     if save_masks and output is None:
         raise BgbenchError("save_masks=True needs output=DIR.")

@@ -15,11 +15,11 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
 import bgbench
-from bgbench import catalog
 from bgbench.algorithms import morphology, regions
-from bgbench.archive import read_archive, write_archive
 from bgbench.datasets.synthetic.walks import experiments
 from bgbench.kernels.limit import thread_limit
+from bgbench.settings import catalog
+from bgbench.storage.archive import read_archive, write_archive
 from bgbench.testing import check_algorithm, moving_square
 
 ALL = [name for name in catalog.entries("algorithm") if name != "custom"]

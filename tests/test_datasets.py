@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bgbench
-from bgbench import catalog
 from bgbench.cli.main import main
 from bgbench.datasets.cdnet import read_temporal_roi
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.datasets.wallflower import read_script
+from bgbench.settings import catalog
 from bgbench.testing import check_dataset, moving_square
 
 VIDEO, TRUTH = moving_square(40, (24, 36))

@@ -11,8 +11,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from bgbench.archive import Stateful
 from bgbench.kernels.lanes import padded
+from bgbench.storage.archive import Stateful
 
 CERTAIN = np.float32(8)  # the size of the evidence from a model that only says yes or no
 

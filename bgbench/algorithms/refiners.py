@@ -13,7 +13,7 @@ from bgbench.kernels.jit import kernel
 from bgbench.kernels.lanes import LANES, f32, to_uint8
 from bgbench.kernels.threads import claim, in_bands
 from bgbench.kernels.views import wide
-from bgbench.parameters import Within
+from bgbench.settings.parameters import Within
 
 Probability = Annotated[float, Within(0.001, 0.999)]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from bgbench import catalog
 from bgbench.errors import BgbenchError, install_hint, unknown
-from bgbench.parameters import (
+from bgbench.settings import catalog
+from bgbench.settings.parameters import (
     SUPPLIED,
     FrameRate,
     Seed,

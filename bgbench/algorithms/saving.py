@@ -7,9 +7,9 @@ import numpy as np
 
 from bgbench.algorithms.pipeline import Pipeline
 from bgbench.algorithms.registry import resolve_method
-from bgbench.archive import read_archive, write_archive
 from bgbench.errors import BgbenchError
 from bgbench.frames.intake import check_size
+from bgbench.storage.archive import read_archive, write_archive
 
 KIND, VERSION = "model", 1
 

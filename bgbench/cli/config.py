@@ -24,8 +24,8 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from bgbench import catalog
 from bgbench.errors import BgbenchError, unknown
+from bgbench.settings import catalog
 
 GROUPS = ("dataset", "algorithm", "engine", "experiment")
 _TEXT = re.compile(r"(.*\.)?(output|name|root|truth|pattern|order|frames|silhouettes|address|base)")

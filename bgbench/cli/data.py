@@ -4,17 +4,17 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import mkdtemp
 
-from bgbench import catalog
 from bgbench.cli.config import compose_all
 from bgbench.cli.listing import print_rows
 from bgbench.datasets.check import examine
 from bgbench.datasets.registry import Source, resolve_dataset
 from bgbench.errors import BgbenchError, unknown
 from bgbench.frames.images import encode
-from bgbench.outputs import OutputFolder
-from bgbench.progress import progress_bar
 from bgbench.report.contact_sheet import contact_sheet
+from bgbench.report.progress import progress_bar
 from bgbench.runs.masks import safe_name
+from bgbench.settings import catalog
+from bgbench.storage.outputs import OutputFolder
 
 _ACTIONS = ("list", "check", "fetch", "export")
 

@@ -3,9 +3,9 @@
 from argparse import Namespace
 from importlib import resources
 
-from bgbench import catalog
 from bgbench.algorithms.registry import missing_extra
 from bgbench.errors import unknown
+from bgbench.settings import catalog
 
 
 def print_rows(title: str, rows: list[tuple[str, str]]) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from bgbench.errors import BgbenchError
-from bgbench.outputs import OutputFolder
-from bgbench.parameters import checked, checked_settings
-from bgbench.progress import progress_bar
+from bgbench.report.progress import progress_bar
+from bgbench.settings.parameters import checked, checked_settings
+from bgbench.storage.outputs import OutputFolder
 
 
 def _results_folder(options: Namespace, folder: str | None) -> Path:

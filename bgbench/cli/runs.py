@@ -11,12 +11,12 @@ from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
 from bgbench.frames.selection import Selection
-from bgbench.outputs import OutputFolder, table_files
-from bgbench.parameters import checked, checked_settings
 from bgbench.runs.masks import SAVED, MaskSet
 from bgbench.runs.plan import Request
 from bgbench.runs.sweep import LOG, SCORES, Outcome, resolve_engine, run_requests
 from bgbench.scoring.metrics import metric_named
+from bgbench.settings.parameters import checked, checked_settings
+from bgbench.storage.outputs import OutputFolder, table_files
 
 _TABLE = "table"
 
@@ -38,7 +38,7 @@ def _run_and_print(requests: list[Request], settings: Settings, save_masks: bool
     outcome = run_requests(requests, output, engine, save_masks, also_claim=table_files(_TABLE))
 
     from bgbench.scoring.formats import write_tables
-    from bgbench.scoring.tables import tables_of
+    from bgbench.scoring.standings import tables_of
 
     tables = [
         table for contest in outcome.contests(with_rivals=True) for table in tables_of(contest, settings["metric"])

@@ -11,9 +11,9 @@ from bgbench.cli.runs import chosen_frames
 from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
-from bgbench.outputs import OutputFolder
 from bgbench.runs.sweep import SCORES, resolve_engine
 from bgbench.runs.tune import Interval, Search, tune
+from bgbench.storage.outputs import OutputFolder
 
 
 def _distribution(name: str, text: str) -> Any:

@@ -14,7 +14,7 @@ from bgbench.frames.footage import FileFootage, ImageFootage, VideoFootage
 from bgbench.frames.listing import is_image, is_video, stem_of, visible_names
 from bgbench.frames.numbering import numbered_names
 from bgbench.frames.stack import is_stack
-from bgbench.outputs import MASK_FILE, OutputFolder
+from bgbench.storage.outputs import MASK_FILE, OutputFolder
 
 _FRAME_FOLDERS = ("input", "frames", "images", "jpegimages", "videos")
 _TRUTH_FOLDERS = ("groundtruth", "truth", "gt", "masks", "labels", "annotations")

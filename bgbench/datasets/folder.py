@@ -22,7 +22,7 @@ from bgbench.errors import BgbenchError
 from bgbench.frames.footage import FileFootage, ImageFootage, VideoFootage
 from bgbench.frames.numbering import NumberedImages
 from bgbench.frames.selection import format_ranges
-from bgbench.parameters import FrameRate, Within
+from bgbench.settings.parameters import FrameRate, Within
 
 _DENSE = 0.8  # truth that covers this much of its span is taken to have lost the rest
 _SPARSE_REMEDY = "Restore it, or set dataset.sparse=true if only some frames have truth."

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bgbench import catalog
 from bgbench.datasets.sequence import Dataset, Sequence
 from bgbench.errors import BgbenchError, unknown
 from bgbench.frames.selection import format_ranges
-from bgbench.parameters import changes, checked_settings, construct, merged, parameters_of, spelt_out
 from bgbench.protocol import Protocol
+from bgbench.settings import catalog
+from bgbench.settings.parameters import changes, checked_settings, construct, merged, parameters_of, spelt_out
 
 _NOT_SETTINGS = ("_target_", "name", "description", "obtain", "download", "protocol", "root", "sequences")
 

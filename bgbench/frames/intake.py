@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bgbench.archive import Stateful
 from bgbench.errors import BgbenchError
 from bgbench.frames.depth import Depth, Scene, Window, is_deep
+from bgbench.storage.archive import Stateful
 
 MAX_SIDE = 8192
 _TOLERATED_CLIPPING, _PATIENCE = 0.05, 50  # the window moves when clipping beyond that share adds up to 50 frames

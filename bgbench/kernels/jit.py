@@ -14,8 +14,8 @@ from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
-from bgbench.outputs import atomic_write
-from bgbench.sources import source_digest
+from bgbench.storage.digests import source_digest
+from bgbench.storage.outputs import atomic_write
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger("bgbench")

@@ -11,17 +11,17 @@ from jinja2 import Environment, PackageLoader
 from PIL import Image
 
 from bgbench.errors import BgbenchError
-from bgbench.outputs import OutputFolder, table_files
-from bgbench.parameters import spelt_out
-from bgbench.progress import progress_bar
 from bgbench.report import plots
 from bgbench.report.overlay import LEGEND
+from bgbench.report.progress import progress_bar
 from bgbench.results.view import Results
 from bgbench.scoring.comparison import FEWEST_VIDEOS, paired_difference, seed_spread
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.published import published_name, published_table, with_published
+from bgbench.scoring.standings import Contest, tables_of
 from bgbench.scoring.table import Table
-from bgbench.scoring.tables import Contest, tables_of
+from bgbench.settings.parameters import spelt_out
+from bgbench.storage.outputs import OutputFolder, table_files
 
 _SHARED_FRAMES, _TILE_WIDTH = 2, 320
 _TILE_BYTES = 13_000_000  # for all frames together, before base64 adds a third

@@ -13,12 +13,12 @@ from matplotlib import figure as mpl
 from matplotlib.patches import Patch
 
 from bgbench.errors import BgbenchError, unknown
-from bgbench.parameters import spelt_out
 from bgbench.report.overlay import LEGEND, error_overlay
 from bgbench.results.store import common_frames
 from bgbench.results.view import Results, unpack
 from bgbench.scoring.metrics import metric_named
-from bgbench.scoring.tables import OVERALL, Contest, rank_table
+from bgbench.scoring.standings import OVERALL, Contest, rank_table
+from bgbench.settings.parameters import spelt_out
 
 MOST_METHODS = 12  # the best of a long sweep; more lines than this cannot be read
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bgbench import catalog
 from bgbench.algorithms.registry import Method, missing_extra, resolve_method
 from bgbench.datasets.registry import Source, resolve_dataset
-from bgbench.outputs import OutputFolder, table_files
 from bgbench.reproduce.result import Reproduction
 from bgbench.runs.plan import Request
 from bgbench.runs.sweep import Outcome, run_requests
+from bgbench.settings import catalog
+from bgbench.storage.outputs import OutputFolder, table_files
 
 _RAW = {"refiner": "threshold"}
 _RIVALS: list[tuple[str, dict[str, Any]]] = [
@@ -90,7 +90,7 @@ def reproduce_table(name: str, output: OutputFolder, seed: int, settings: dict[s
     from bgbench.report.plots import overview
     from bgbench.scoring.formats import write_tables
     from bgbench.scoring.published import published_name, published_table, with_published
-    from bgbench.scoring.tables import tables_of
+    from bgbench.scoring.standings import tables_of
 
     if name == "table3":
         outcome, hints = _with_tuned_row(outcome)

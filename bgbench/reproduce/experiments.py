@@ -4,10 +4,10 @@ from pkgutil import resolve_name
 from typing import Any
 
 from bgbench.errors import BgbenchError, unknown
-from bgbench.outputs import OutputFolder
-from bgbench.parameters import Seed, checked
 from bgbench.reproduce.benchmarks import BENCHMARKS, reproduce_table
 from bgbench.reproduce.result import Reproduction
+from bgbench.settings.parameters import Seed, checked
+from bgbench.storage.outputs import OutputFolder
 
 _RENDERED = {"figure8": "bgbench.reproduce.figure8:reproduce_figure8", "mbgs": "bgbench.reproduce.mbgs:reproduce_mbgs"}
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from bgbench.api import create
-from bgbench.outputs import OutputFolder
 from bgbench.report.plots import Figure
 from bgbench.reproduce.result import Reproduction
 from bgbench.scoring.formats import frame_to_csv
 from bgbench.scoring.table import Column, Row, Table
+from bgbench.storage.outputs import OutputFolder
 
 FRAME_RATE, SECONDS, MODES = 24, 10, (1, 2, 3, 4, 3, 2, 1)
 # The paper gives neither its colours nor its noise.

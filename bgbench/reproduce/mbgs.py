@@ -11,13 +11,13 @@ from bgbench.algorithms.mbgs.silhouettes import Silhouettes
 from bgbench.api import create
 from bgbench.datasets.synthetic.figures import Walker
 from bgbench.datasets.synthetic.walks import EMPTY_FRAMES, Mover, Walk, experiments
-from bgbench.outputs import OutputFolder, table_files
-from bgbench.progress import progress_bar
 from bgbench.report.plots import picture_grid
+from bgbench.report.progress import progress_bar
 from bgbench.reproduce.result import Reproduction
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.metrics import f_measure
 from bgbench.scoring.table import Column, Row, Table
+from bgbench.storage.outputs import OutputFolder, table_files
 
 SETTLING_FRAMES, TOLERANCE = 50, 0.05
 _OCCLUDED = 0.08  # the share of a walker that must be out of sight for the frame to count as occluded

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bgbench.archive import NewerFormat, read_archive, write_archive
 from bgbench.errors import BgbenchError
-from bgbench.sources import digest
+from bgbench.storage.archive import NewerFormat, read_archive, write_archive
+from bgbench.storage.digests import digest
 
 FOLDER = "store"
 _UNIT, _PICTURE, _VERSION = "result", "picture", 1

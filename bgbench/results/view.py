@@ -14,8 +14,8 @@ from bgbench.results.store import Store
 from bgbench.scoring.comparison import Difference, paired_difference
 from bgbench.scoring.counts import Counts
 from bgbench.scoring.metrics import f_measure, ratio
+from bgbench.scoring.standings import Contest, contests, tables_of
 from bgbench.scoring.table import Table
-from bgbench.scoring.tables import Contest, contests, tables_of
 
 
 class Results:

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 from uuid import uuid4
 
 from bgbench.errors import BgbenchError, import_extra
-from bgbench.outputs import OutputFolder
-from bgbench.parameters import Within
 from bgbench.runs.execute import Conditions, run_job
 from bgbench.runs.job import Failure, Job
 from bgbench.runs.local import Progress
+from bgbench.settings.parameters import Within
+from bgbench.storage.outputs import OutputFolder
 
 
 class _Cluster:

@@ -11,9 +11,9 @@ from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
-from bgbench import catalog
 from bgbench.algorithms.registry import Method
-from bgbench.sources import digest, files_digest, source_digest
+from bgbench.settings import catalog
+from bgbench.storage.digests import digest, files_digest, source_digest
 
 _first_seen: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 

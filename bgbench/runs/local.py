@@ -15,10 +15,10 @@ from typing import Annotated
 import loky
 import numpy as np
 
-from bgbench.parameters import Within
 from bgbench.runs import identity
 from bgbench.runs.execute import Conditions, run_job
 from bgbench.runs.job import Failure, Job
+from bgbench.settings.parameters import Within
 
 Progress = Callable[[float], None]  # takes the share of the work that is done
 _THREAD_VARIABLES = (

@@ -18,9 +18,9 @@ from bgbench.frames.listing import visible_names
 from bgbench.frames.numbering import numbered_names, require
 from bgbench.frames.ordering import paired
 from bgbench.frames.selection import format_ranges
-from bgbench.outputs import atomic_write
 from bgbench.results.store import Unit
-from bgbench.sources import digest
+from bgbench.storage.digests import digest
+from bgbench.storage.outputs import atomic_write
 
 SAVED = "masks"
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bgbench import catalog
 from bgbench.runs.job import Job, Task
+from bgbench.settings import catalog
 
 _MODEL_PIXELS_PER_JOB = 4_000_000  # bounds a worker's memory
 _PASSES_PER_JOB = 16  # bounds the work that an interruption loses

@@ -10,13 +10,13 @@ from bgbench.datasets.registry import Source
 from bgbench.datasets.sequence import Sequence
 from bgbench.errors import BgbenchError
 from bgbench.frames.selection import Selection, format_ranges
-from bgbench.parameters import Seed, checked
 from bgbench.results.store import Store, Unit
 from bgbench.runs import identity
 from bgbench.runs.job import Failure, Job, Task
 from bgbench.runs.masks import MaskSet, saved_masks_folder
 from bgbench.runs.packing import packed, shared_passes
-from bgbench.sources import digest, files_digest, source_digest
+from bgbench.settings.parameters import Seed, checked
+from bgbench.storage.digests import digest, files_digest, source_digest
 
 log = logging.getLogger("bgbench")
 

@@ -18,7 +18,6 @@ import numpy as np
 
 from bgbench.frames.images import encode
 from bgbench.frames.selection import format_ranges
-from bgbench.outputs import MASK_FILE, MASK_NAME
 from bgbench.results.store import Store, common_frames
 from bgbench.runs import tracks
 from bgbench.runs.job import Job, Task
@@ -26,6 +25,7 @@ from bgbench.runs.masks import saved_masks_folder
 from bgbench.runs.shots import Shot
 from bgbench.scoring.counts import Counts
 from bgbench.scoring.metrics import f_measure, mean_similarity
+from bgbench.storage.outputs import MASK_FILE, MASK_NAME
 
 _WORST_FRAMES = 3
 _PICTURE_WIDTH = 480

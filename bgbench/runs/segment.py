@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bgbench.algorithms.pipeline import Pipeline
-from bgbench.delivery import Delivery
 from bgbench.errors import BgbenchError
 from bgbench.frames.depth import Depth
 from bgbench.frames.footage import FileFootage, ImageFootage, VideoFootage
 from bgbench.frames.images import encode
 from bgbench.frames.intake import Intake
 from bgbench.frames.video import Damage, VideoWriter
-from bgbench.outputs import MASK_NAME, OutputFolder
 from bgbench.runs import tracks
 from bgbench.runs.passes import checked_mask
+from bgbench.storage.delivery import Delivery
+from bgbench.storage.outputs import MASK_NAME, OutputFolder
 
 _OVERLAY, _PROBABILITY, _BACKGROUND = "overlay.mp4", "probability/p{:06d}.png", "background.png"
 _QUEUED_FRAMES = 8

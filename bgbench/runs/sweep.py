@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bgbench import catalog
-from bgbench.outputs import OutputFolder
-from bgbench.parameters import checked_settings
-from bgbench.progress import progress_bar
 from bgbench.protocol import Protocol
+from bgbench.report.progress import progress_bar
 from bgbench.results import store
 from bgbench.results.store import Record, Store
 from bgbench.runs import masks
 from bgbench.runs.job import Failure
 from bgbench.runs.plan import Plan, Request
+from bgbench.settings import catalog
+from bgbench.settings.parameters import checked_settings
+from bgbench.storage.outputs import OutputFolder
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bgbench.scoring.tables import Contest
+    from bgbench.scoring.standings import Contest
 
 SCORES, LOG = "scores.csv", "failures.log"
 
@@ -42,7 +42,7 @@ class Outcome:
     def contests(self, with_rivals: bool = False) -> list["Contest"]:
         """The units that were asked for, failed ones too. Rivals are other stored methods on the same videos."""
         from bgbench.results.scores import scores_of
-        from bgbench.scoring.tables import contests
+        from bgbench.scoring.standings import contests
 
         asked = [record for record in self.records if record.key in self.keys]
         if not asked:

@@ -15,14 +15,14 @@ from bgbench.algorithms.registry import Method, resolve_method
 from bgbench.datasets.registry import Source
 from bgbench.errors import BgbenchError, import_extra
 from bgbench.frames.selection import Selection
-from bgbench.outputs import OutputFolder, table_files
-from bgbench.parameters import Seed, Within, checked, spelt_out
 from bgbench.runs.plan import Request
 from bgbench.runs.sweep import LOG, run_requests
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.metrics import metric_named
+from bgbench.scoring.standings import Contest, rank_table
 from bgbench.scoring.table import Table
-from bgbench.scoring.tables import Contest, rank_table
+from bgbench.settings.parameters import Seed, Within, checked, spelt_out
+from bgbench.storage.outputs import OutputFolder, table_files
 
 TUNED, TUNED_PER_SEQUENCE, HELD_OUT = "tuned on test", "tuned on test per sequence", "leave one video out"
 _BATCH = 8  # fixed, so that a search does not depend on the number of workers

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bgbench.errors import unknown
-from bgbench.scoring.tables import Contest
+from bgbench.scoring.standings import Contest
 
 FEWEST_VIDEOS = 6  # with fewer, even a win on every video is chance more than one time in twenty
 _RESAMPLES = 10_000

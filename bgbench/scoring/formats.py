@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from bgbench.outputs import OutputFolder, table_files
 from bgbench.scoring.table import GAP, Table
+from bgbench.storage.outputs import OutputFolder, table_files
 
 _FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])")
 _LATEX = str.maketrans(

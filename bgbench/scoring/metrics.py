@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from bgbench import catalog
 from bgbench.errors import unknown
+from bgbench.settings import catalog
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bgbench.published import SOURCES, published_scores
+from bgbench.scoring.standings import OVERALL, Contest, in_order, rank_table
 from bgbench.scoring.table import Column, Row, Table
-from bgbench.scoring.tables import OVERALL, Contest, in_order, rank_table
 
 _TABLE_OF = {"sabs": "sabs", "star": "star", "cdnet": "cdnet2012"}
 _UNRANKED = "DP-GMM, con com"  # as in Table 2

@@ -10,10 +10,10 @@ from bgbench.algorithms.colour import colour_space, to_rgb
 from bgbench.algorithms.dpgmm.mixture import Mixture
 from bgbench.algorithms.dpgmm.pixel import FIELDS, MEAN, MOST_COMPONENTS, SCATTER, WEIGHT, Rules
 from bgbench.algorithms.parts import PixelModel
-from bgbench.archive import check_saved
 from bgbench.kernels.lanes import LANES, f32, padded
 from bgbench.kernels.maths import frame_key
-from bgbench.parameters import Share, Within
+from bgbench.settings.parameters import Share, Within
+from bgbench.storage.archive import check_saved
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from bgbench.algorithms.mbgs.blobs import Blob, find_blobs
 from bgbench.algorithms.mbgs.matching import Pose, patch_at
 from bgbench.algorithms.mbgs.silhouettes import COLUMNS, FIGURE_ROWS, ROWS, Silhouettes
 from bgbench.errors import BgbenchError
-from bgbench.parameters import Within
+from bgbench.settings.parameters import Within
 
 _SHORTEST_WALK = 10  # frames
 _LEAST_TRAVEL = 0.25  # heights, in position or in size; what moves less is a ghost or a waving branch

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from bgbench.algorithms.morphology import dilated
-from bgbench.archive import check_saved, read_archive, write_archive
 from bgbench.errors import BgbenchError
+from bgbench.storage.archive import check_saved, read_archive, write_archive
 
 ROWS, COLUMNS, FIGURE_ROWS = (64, 48, 56)  # a figure fills the middle rows, with its centroid on the middle column
 DEFAULT_FILE = Path(__file__).with_name("walkers.npz")

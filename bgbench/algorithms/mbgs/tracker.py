@@ -17,9 +17,9 @@ from bgbench.algorithms.mbgs.silhouettes import COLUMNS, DEFAULT_FILE, ROWS, Sil
 from bgbench.algorithms.morphology import dilated, median
 from bgbench.algorithms.parts import Refiner, evidence_map
 from bgbench.algorithms.refiners import Probability
-from bgbench.archive import check_saved
 from bgbench.kernels.lanes import f32
-from bgbench.parameters import Share, Within
+from bgbench.settings.parameters import Share, Within
+from bgbench.storage.archive import check_saved
 
 _SEARCHES_A_FRAME = 3
 _COASTING_SHOWN = 10  # frames; for longer only while it stands on foreground, as in front of a car

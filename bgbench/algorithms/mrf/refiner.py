@@ -11,7 +11,7 @@ from bgbench.algorithms.parts import Refiner, aligned_zeros, pad_to_lanes
 from bgbench.algorithms.refiners import Probability
 from bgbench.kernels.lanes import padded
 from bgbench.kernels.threads import in_bands
-from bgbench.parameters import Within
+from bgbench.settings.parameters import Within
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from bgbench.algorithms.parts import evidence_map, pad_to_lanes
 from bgbench.algorithms.plus import furniture, ghosts, lighting, shake, texture
 from bgbench.kernels.lanes import f32
 from bgbench.kernels.threads import in_bands
-from bgbench.parameters import Share, Within
+from bgbench.settings.parameters import Share, Within
 
 _PERIOD = 4  # frames between readings of the model, and between looks for ghosts
 _YOUNG = 32  # frames for which a model changes too fast for that, and is read after every one

@@ -14,7 +14,7 @@ from bgbench.kernels.lanes import LANES, Value, any_lane, f32, to_float, to_int1
 from bgbench.kernels.maths import LN2, exp2, log2
 from bgbench.kernels.threads import claim, in_bands
 from bgbench.kernels.views import blocked, wide
-from bgbench.parameters import Share, Within
+from bgbench.settings.parameters import Share, Within
 
 _SURE = f32(100)  # odds at which the sum over samples stops: more would change no mask
 _FAR = f32(36)  # six standard deviations, squared

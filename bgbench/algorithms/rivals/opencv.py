@@ -9,7 +9,7 @@ import numpy as np
 from bgbench.errors import BgbenchError, install_hint
 from bgbench.frames.intake import Intake
 from bgbench.kernels.limit import current_limit
-from bgbench.parameters import Within
+from bgbench.settings.parameters import Within
 
 
 class _Subtractor:

@@ -13,7 +13,7 @@ from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, f32, padded, sqrt, where, zeros_like
 from bgbench.kernels.threads import claim, in_bands
 from bgbench.kernels.views import blocked, triples, wide
-from bgbench.parameters import Share, Within
+from bgbench.settings.parameters import Share, Within
 
 _FIELDS = 27  # nine vectors of three
 _WINNER_ROW, _WINNER_COLUMN = 3, 4  # planes that follow the pixel's three

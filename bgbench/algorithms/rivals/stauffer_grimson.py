@@ -11,7 +11,7 @@ from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, any_lane, f32, padded, where, zeros_like
 from bgbench.kernels.threads import claim, in_bands
 from bgbench.kernels.views import triples, wide
-from bgbench.parameters import Share, Within
+from bgbench.settings.parameters import Share, Within
 
 WEIGHT, VARIANCE, MEAN, FIELDS = 0, 1, 2, 5
 _NONE = f32(-1)

@@ -13,7 +13,7 @@ from bgbench.algorithms.rivals import subsense_pixel as pixel
 from bgbench.algorithms.rivals.samples import ITSELF, Bank, inside, is_grey, neighbours, repeat_border, split_channels
 from bgbench.kernels.lanes import f32, padded
 from bgbench.kernels.threads import in_bands
-from bgbench.parameters import Within
+from bgbench.settings.parameters import Within
 
 _SPANS = (25, 100)
 _QVGA = 320 * 240

@@ -11,7 +11,7 @@ from bgbench.kernels.jit import kernel
 from bgbench.kernels.lanes import LANES, any_lane, f32, to_int16, where
 from bgbench.kernels.threads import claim, in_bands
 from bgbench.kernels.views import blocked, wide
-from bgbench.parameters import Within
+from bgbench.settings.parameters import Within
 
 _AROUND = neighbours(1)
 

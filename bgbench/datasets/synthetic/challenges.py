@@ -11,14 +11,15 @@ from typing import Annotated, Literal, NamedTuple
 import av
 import numpy as np
 
-from bgbench import catalog, labels
+from bgbench import labels
 from bgbench.datasets.sabs import FULL_WIDTH, scored_labels
 from bgbench.datasets.sequence import Sequence
 from bgbench.datasets.synthetic import scenery
 from bgbench.datasets.synthetic.sprites import coverage, paint, tint
 from bgbench.datasets.synthetic.traffic import Palette, travellers
 from bgbench.frames.footage import Frame
-from bgbench.parameters import Seed, Within
+from bgbench.settings import catalog
+from bgbench.settings.parameters import Seed, Within
 
 
 class Take(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bgbench.datasets.synthetic.challenges import Rendered, Synthetic, stage_for
 from bgbench.frames.images import encode
-from bgbench.outputs import OutputFolder
+from bgbench.storage.outputs import OutputFolder
 
 
 def export_as_sabs(dataset: Synthetic, output: OutputFolder, progress: Callable[[float], None]) -> Path:

@@ -11,7 +11,7 @@ from types import TracebackType
 from typing import Self
 
 from bgbench.errors import BgbenchError
-from bgbench.outputs import ANY_CONTENT, OutputFolder
+from bgbench.storage.outputs import ANY_CONTENT, OutputFolder
 
 _STAGING = "delivery-"
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bgbench.errors import BgbenchError
-from bgbench.outputs import atomic_write
+from bgbench.storage.outputs import atomic_write
 
 _HEADER = "header.json"
 

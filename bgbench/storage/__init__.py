@@ -1,0 +1,1 @@
+"""Files on disk: writing them safely, and knowing them by their content."""
