@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bgbench.algorithms.saving import load
+    from bgbench.algorithms.loading import load
     from bgbench.api import create, evaluate, frames_of
     from bgbench.errors import BgbenchError
     from bgbench.results.scores import load_results
     from bgbench.results.view import Results
+    from bgbench.scoring.arrays import score
 
-__all__ = ["BgbenchError", "Results", "create", "evaluate", "frames_of", "load", "load_results"]
+__all__ = ["BgbenchError", "Results", "create", "evaluate", "frames_of", "load", "load_results", "score"]
 
 # Imported on first use, so that `bgbench --help` does not wait for numba and pandas.
 _HOMES = {
@@ -19,8 +20,9 @@ _HOMES = {
     "create": "api",
     "evaluate": "api",
     "frames_of": "api",
-    "load": "algorithms.saving",
+    "load": "algorithms.loading",
     "load_results": "results.scores",
+    "score": "scoring.arrays",
 }
 
 

@@ -14,8 +14,17 @@ if TYPE_CHECKING:
 
 
 def create(algorithm: str | type, /, *, seed: int = 0, frame_rate: float = 30.0, **settings: Any) -> Any:
-    """A fresh algorithm, with `apply(frame) -> mask`. Keyword arguments override its YAML."""
-    return resolve_method(algorithm, settings).build(seed, frame_rate)
+    """A fresh algorithm, with `apply(frame) -> mask`.
+
+    Args:
+        algorithm: A name from `bgbench list`, or a class.
+        seed: For its random numbers.
+        frame_rate: Of the frames that it will be given.
+        settings: Override those of its YAML.
+    """
+    from bgbench.algorithms.assembly import build
+
+    return build(resolve_method(algorithm, settings), seed, frame_rate)
 
 
 def frames_of(dataset: str, sequence: str, **settings: Any) -> Iterator[Any]:
@@ -49,6 +58,7 @@ def evaluate(
     root: str | Path | None = None,
     sequences: Iterable[str] | None = None,
     frames: Any = None,
+    split: str | Mapping[str, Any] | None = None,
     output: str | Path | None = None,
     save_masks: bool = False,
     engine: str | Mapping[str, Any] = "local",
@@ -56,14 +66,26 @@ def evaluate(
 ) -> "pd.DataFrame":
     """Score algorithms on datasets, and return their rows of `scores.csv`.
 
-    `algorithm` is a name, a class, or a dict such as `{"use": "dpgmm", "sd_mult": 1}`; `dataset` and `engine`
-    are names or such dicts. A list of algorithms, datasets or seeds is a sweep. Other keyword arguments are
-    settings for every algorithm. Results are kept, and reused, only if there is an `output` folder. If a unit
-    fails, the others still finish, and then `BgbenchError` is raised.
+    Lists of algorithms, datasets or seeds make a sweep. If a unit fails, the others still finish, and then
+    `BgbenchError` is raised.
+
+    Args:
+        algorithm: A name, a class, or a dict of settings such as `{"use": "dpgmm", "sd_mult": 1}`.
+        dataset: A name, or such a dict.
+        seed: For the algorithm.
+        root: Where the dataset is.
+        sequences: Those to take; by default all.
+        frames: Score only these, such as "1201-1400".
+        split: What a method with `fit` may learn from: a name, or a dict such as `{"use": "videos", "folds": 4}`.
+        output: A folder in which results are kept and reused.
+        save_masks: Also write every mask there.
+        engine: A name, or a dict of settings.
+        settings: For every algorithm.
     """
     from bgbench.datasets.registry import resolve_dataset
     from bgbench.frames.selection import Selection
     from bgbench.runs.plan import Request
+    from bgbench.runs.splits import resolve_split
     from bgbench.runs.sweep import resolve_engine, run_requests
     from bgbench.storage.outputs import OutputFolder
 
@@ -73,8 +95,12 @@ def evaluate(
     methods = [resolve_method(name, settings | own) for name, own in (_named(a, "custom") for a in _several(algorithm))]
     sources = [resolve_dataset(name, where | own) for name, own in (_named(d, "folder") for d in _several(dataset))]
     selection = None if frames is None else Selection.parse(frames)
+    division = None if split is None else resolve_split(*_named(split, "videos"))
     requests = [
-        Request(source, method, s, selection) for source in sources for method in methods for s in _several(seed)
+        Request(source, method, s, selection, division)
+        for source in sources
+        for method in methods
+        for s in _several(seed)
     ]
     with ExitStack() as stack:
         folder = OutputFolder(output or stack.enter_context(TemporaryDirectory(prefix="bgbench-")))

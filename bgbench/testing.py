@@ -1,15 +1,20 @@
 """The contracts that every algorithm, dataset and metric must keep. A plug-in's tests can call them."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bgbench import labels
-from bgbench.api import create
+from bgbench.algorithms.assembly import assemble
+from bgbench.algorithms.registry import resolve_method
 from bgbench.datasets.registry import resolve_dataset
+from bgbench.frames.footage import Frame
 from bgbench.frames.intake import Intake
-from bgbench.runs.passes import checked_mask
+from bgbench.methods.reel import Reel
 from bgbench.scoring.metrics import f_measure, metric_named
 
 
@@ -26,17 +31,32 @@ def moving_square(frames: int = 150, size: tuple[int, int] = (48, 70), seed: int
     return video.round().clip(0, 255).astype(np.uint8), truth
 
 
+@dataclass(frozen=True)
+class _InMemory:
+    frames: np.ndarray
+    numbers: range
+    files: tuple[Path, ...] = ()
+
+    def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        return (Frame(number, self.frames[number], f"Frame {number}") for number in numbers)
+
+
 def check_algorithm(algorithm: str | type, least_f: float = 0.5, **settings: Any) -> None:
-    """It returns masks of the right shape, leaves frames alone, repeats itself, and finds an obvious object."""
-    video, truth = moving_square()
+    """It gives a result of the right form for each frame, leaves frames alone, repeats itself, and finds a square.
+
+    Args:
+        algorithm: A name, or a class with `apply` or `predict`. Its `fit` is not called.
+        least_f: The F-measure that it must reach.
+        settings: For the algorithm.
+    """
+    (video, truth), method = moving_square(), resolve_method(algorithm, settings)
+    footage = _InMemory(video, range(len(video)))
 
     def masks() -> np.ndarray:
-        model, found = create(algorithm, seed=1, **settings), []
-        for original in video:
-            frame = original.copy()
-            found.append(checked_mask(model.apply(frame), frame).copy())
-            assert np.array_equal(frame, original), "apply() wrote into its frame"
-        return np.array(found[-20:])
+        reel = Reel("square", "test", 30.0, [(footage, footage.numbers)], None)
+        with reel.shared.cleanup:
+            steps = assemble([method], method.model.build(1, 30.0), 1, 30.0).steps(reel)
+            return np.array([step.masks[0] for step in islice(steps, len(video))][-20:])
 
     first, wanted = masks(), truth[-20:]
     assert np.array_equal(first, masks()), "two runs with one seed gave different masks"

@@ -3,6 +3,7 @@ defaults:
   - dataset: synthetic
   - algorithm: dpgmm
   - engine: local
+  - split: null
   - experiment: null
 
 seed: 0

@@ -3,6 +3,7 @@ defaults:
   - dataset: synthetic
   - algorithm: dpgmm
   - engine: local
+  - split: null
 
 trials: 32
 per_sequence: false  # one setting for each sequence, as in Table 3's "tuned" row

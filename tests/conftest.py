@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import hypothesis
@@ -15,9 +16,10 @@ REAL_DATA = Path(os.environ.get("BGBENCH_DATA") or "datasets").absolute()
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
     """No test sees the real datasets, or the checkout, unless it asks."""
     monkeypatch.setenv("BGBENCH_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
 
@@ -57,6 +59,25 @@ def cli(capsys):
         return capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def helpers_at_work(monkeypatch):
+    """Makes a helper thread do the bands of every kernel that is shared out, and lists each time that it did."""
+    from bgbench.kernels import threads
+
+    taken = []
+
+    class Pool:
+        def submit(self, work, first):
+            with ThreadPoolExecutor(1) as helper:
+                taken.append(first)
+                return helper.submit(work, first)
+
+    monkeypatch.setattr(threads, "_pool", lambda process: Pool())
+    monkeypatch.setattr(threads._Helper, "account", lambda *_: None)
+    monkeypatch.setattr(threads, "_helpers", type(threads._helpers)(threads._Helper))
+    return taken
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from bgbench.settings import catalog
 from bgbench.storage.archive import read_archive, write_archive
 from bgbench.testing import check_algorithm, moving_square
 
-ALL = [name for name in catalog.entries("algorithm") if name != "custom"]
+ALL = [name for name in catalog.entries("algorithm") if name not in ("custom", "command")]
 OURS = [name for name in ALL if not name.startswith("opencv")]
 VIDEO, TRUTH = moving_square()
 masks_2d = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=40), elements=st.booleans(), fill=st.nothing())
@@ -133,12 +133,14 @@ def test_bad_settings(name, settings, words):
 
 
 @pytest.mark.parametrize("name", OURS)
-def test_threads_do_not_change_masks(name, street):
-    frames = [np.tile(frame, (2, 1, 1)) for frame in street[30:60]]
+def test_threads_do_not_change_masks(name, street, helpers_at_work):
+    frames = [np.tile(frame, (3, 2, 1)) for frame in street[30:60]]
     with thread_limit(1):
         alone = masks(name, frames)
+    assert not helpers_at_work
     with thread_limit(3):
         assert alone.any() and np.array_equal(masks(name, frames), alone)
+    assert len(helpers_at_work) >= len(frames)
 
 
 def test_saved_models_go_on_in_a_new_process(street, tmp_path, spawn):

@@ -21,6 +21,8 @@ def test_commands_run_and_links_lead_somewhere(page):
         assert linked.exists() and (
             not anchor or anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
         )
+    if "import torch" in text:
+        pytest.importorskip("torch")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for before, language, code in re.findall(r"(?s)([^\n]*)\n\n```(sh|python)\n(.*?)```", text):
         if saved := re.search(r"Save this as `(.*?)`", before):

@@ -161,7 +161,7 @@ def test_belief_propagation_finds_the_best_labels_of_a_chain(seed, vertical):
     assert energy(mask[:, :width].ravel().astype(int)) == energies[0] or energies[0] == energies[1]
 
 
-def test_field_does_not_depend_on_where_bands_meet():
+def test_field_does_not_depend_on_where_bands_meet(helpers_at_work):
     frame, evidence = noisy_scene(520, 530, 0)
     refiner = bgbench.create("dpgmm", tile_evidence=0).refiner
     refiner.start(520, 530)
@@ -169,4 +169,5 @@ def test_field_does_not_depend_on_where_bands_meet():
     for threads in (1, 2, 5):
         with thread_limit(threads):
             masks.append(refiner.refine(frame, evidence, True))
+    assert {1, 2} <= set(helpers_at_work)
     assert masks[0].any() and np.array_equal(masks[0], masks[1]) and np.array_equal(masks[0], masks[2])

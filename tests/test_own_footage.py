@@ -10,7 +10,7 @@ from builders import Red, counts, f_of, own_sequence, save, write_video
 from PIL import Image
 
 import bgbench
-from bgbench.frames.images import turned
+from bgbench.frames.turning import turned
 from bgbench.testing import moving_square
 
 VIDEO, TRUTH = moving_square(40, (24, 36))

@@ -1,6 +1,7 @@
 """The wheel, plug-in packages, the compile cache, and the direction of imports."""
 
 import ast
+import graphlib
 import os
 import re
 import shutil
@@ -12,12 +13,17 @@ import pytest
 CHECKOUT = Path(__file__).parent.parent
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "errors sources labels protocol progress published outputs delivery archive parameters catalog conf",
+    "errors labels protocol published conf",
+    "storage",
+    "settings",
     "kernels frames",
     "annotations",
-    "algorithms datasets scoring",
+    "methods datasets",
+    "scoring",
+    "algorithms",
     "results",
-    "runs report",
+    "report",
+    "runs",
     "api",
     "reproduce testing",
     "cli __init__ __main__",
@@ -123,10 +129,27 @@ def test_the_compile_cache_is_never_stale_and_survives_damage(python, tmp_path):
     assert run() == (True, "22")
 
 
-def test_imports_run_one_way():
-    layer = {name: index for index, names in enumerate(LAYERS) for name in names.split()}
-    for path in (CHECKOUT / "bgbench").rglob("*.py"):
-        own = path.relative_to(CHECKOUT).parts[1].removesuffix(".py")
+def imports_within_bgbench():
+    """Wherever they stand: inside functions, for type checking only, or by a name in a string."""
+    paths = {".".join(p.relative_to(CHECKOUT).with_suffix("").parts): p for p in (CHECKOUT / "bgbench").rglob("*.py")}
+    paths = {name.removesuffix(".__init__"): path for name, path in paths.items() if name != "bgbench.__init__"}
+    graph = {name: set() for name in paths}
+    for name, path in paths.items():
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("bgbench."):
-                assert layer[node.module.split(".")[1]] <= layer[own], f"{path} imports {node.module}"
+            if isinstance(node, ast.ImportFrom):
+                graph[name] |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+            elif isinstance(node, ast.Import):
+                graph[name] |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.Call) and ast.unparse(node.func) == "import_module":
+                graph[name] |= {argument.value for argument in node.args if isinstance(argument, ast.Constant)}
+    return {name: found & paths.keys() for name, found in graph.items()}
+
+
+def test_imports_run_one_way_and_in_no_circle():
+    layer = {name: index for index, names in enumerate(LAYERS) for name in names.split()}
+    graph = imports_within_bgbench()
+    assert "bgbench.algorithms.cuda.mrf" in graph["bgbench.algorithms.mrf.refiner"]  # inside a function
+    for name, imported in graph.items():
+        for other in imported:
+            assert layer[other.split(".")[1]] <= layer[name.split(".")[1]], f"{name} imports {other}"
+    graphlib.TopologicalSorter(graph).prepare()  # raises, with the circle

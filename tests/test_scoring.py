@@ -14,11 +14,12 @@ from bgbench.published import published_rows
 from bgbench.scoring import formats
 from bgbench.scoring.comparison import paired_difference, seed_spread
 from bgbench.scoring.counts import Reference
+from bgbench.scoring.grid import Column, Row
 from bgbench.scoring.metrics import all_metrics, f_measure, mcc, mean_similarity
 from bgbench.scoring.published import published_table
 from bgbench.scoring.ranking import cdnet_ranking
 from bgbench.scoring.standings import Contest, rank_table
-from bgbench.scoring.table import Column, Row, Table
+from bgbench.scoring.table import Table
 from bgbench.scoring.thresholds import ThresholdCounts
 
 truths = arrays(np.uint8, (7, 19), elements=st.sampled_from([0, 50, 85, 170, 255]))

@@ -39,7 +39,7 @@ class Red:
             frame[:] = 0
         if self.fault == "crashes":
             os._exit(9)
-        return {"shape": np.zeros((2, 2), bool), "soft": frame[..., 0] / 255}.get(self.fault, frame[..., 0] > LEVEL)
+        return {"shape": np.zeros((2, 2), bool), "soft": frame[..., 0] / 25}.get(self.fault, frame[..., 0] > LEVEL)
 """
 CUSTOM = ["run", "dataset=cdnet", "algorithm=custom", "algorithm._target_=mine.Red"]
 
@@ -243,7 +243,7 @@ def test_fps_leaves_out_decoding(cdnet, monkeypatch):
         def apply(self, frame):
             return spend(0.01, frame[..., 0] > 170)
 
-    monkeypatch.setattr("bgbench.runs.passes.perf_counter", lambda: now[0])
+    monkeypatch.setattr("bgbench.methods.clock.perf_counter", lambda: now[0])
     monkeypatch.setattr("loky.cpu_count", lambda: 1)
     monkeypatch.setattr(footage, "read_frame", lambda path: spend(5, read(path)))
     assert bgbench.evaluate(Steady, "cdnet", sequences=["highway"])["fps"].item() == pytest.approx(100)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgbench.kernels.jit import inline
+from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, f32, to_float
 from bgbench.kernels.views import triples, wide
 
@@ -14,6 +14,7 @@ Colour = tuple[Value, Value, Value]
 # Neither offset changes a distance. They keep running means of black and grey from decaying into denormals.
 _BLACK = f32(1e-6)
 NEUTRAL = f32(0.5)
+_COMPRESSION_CHROMA = f32(3)
 
 
 class ColourSpace(NamedTuple):
@@ -51,6 +52,28 @@ def transform(rgb: Colour, space: ColourSpace) -> Colour:
         (green - blue) * relative * space.green_blue + NEUTRAL,
         (green + blue - red - red) * relative * space.cyan_red + NEUTRAL,
     )
+
+
+@inline
+def chroma_of(rgb: Colour) -> Value:
+    """The gap between a pixel's largest and smallest 8-bit channel."""
+    return max(max(rgb[0], rgb[1]), rgb[2]) - min(min(rgb[0], rgb[1]), rgb[2])
+
+
+@inline
+def looks_grey(chroma: Value, pixels: Value) -> Value:
+    """Whether a sample of this many pixels, with this sum of `chroma_of`, has only the colour of compression."""
+    return chroma <= _COMPRESSION_CHROMA * pixels
+
+
+@kernel
+def is_grey(frame: np.ndarray) -> bool:
+    chroma, pixels = f32(0), f32(0)
+    for y in range(0, len(frame), max(len(frame) // 16, 1)):
+        for x in range(0, frame.shape[1], max(frame.shape[1] // 16, 1)):
+            chroma += chroma_of(read_rgb(frame, y, x))
+            pixels += f32(1)
+    return looks_grey(chroma, pixels)
 
 
 def to_rgb(colour: np.ndarray, space: ColourSpace) -> np.ndarray:

@@ -7,7 +7,7 @@ A part is a dataclass whose fields are its parameters; their defaults are in `co
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -52,6 +52,15 @@ class Refiner(Part):
     @abstractmethod
     def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
         """A new bool mask, true for foreground."""
+
+    def sightings(self) -> list[Any] | None:
+        """The objects in the last frame, for a refiner that follows them."""
+        return None
+
+
+def probability_of(evidence: np.ndarray, width: int) -> np.ndarray:
+    """Of foreground, for a frame of this `width`."""
+    return 1 / (1 + np.exp(np.asarray(evidence)[:, :width].clip(max=80)))
 
 
 def evidence_map(height: int, width: int) -> np.ndarray:

@@ -1,17 +1,24 @@
 """A pixel model and a refiner as one algorithm: what `bgbench.create` returns."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bgbench.algorithms.parts import Part, PixelModel, Refiner
+from bgbench.algorithms.parts import Part, PixelModel, Refiner, probability_of
 from bgbench.errors import BgbenchError
 from bgbench.frames.intake import Intake
 from bgbench.kernels.lanes import padded
+from bgbench.methods import clock
+from bgbench.methods.contract import Step
+from bgbench.methods.reel import Reel
+from bgbench.storage.archive import Stateful, write_archive
+
+SAVED_KIND, SAVED_VERSION = "model", 1
 
 
 def _memory() -> float:
@@ -35,11 +42,16 @@ def start_parts(parts: list[Part], height: int, width: int) -> None:
 
 
 class Pipeline:
-    """Methods of the model or refiner that are not defined here, such as `mixture_count`, pass through."""
+    """Methods of the model or refiner that are not defined here, such as `mixture_count`, pass through.
 
-    def __init__(self, model: PixelModel, refiner: Refiner, recipe: Mapping[str, Any]) -> None:
-        self.model, self.refiner = model, refiner
-        self.recipe = recipe  # the arguments of `bgbench.create` that rebuild it
+    Args:
+        model: Gives each frame's evidence.
+        refiners: Each makes a mask of that. A run gives several, so that they share the model's work.
+        recipe: The arguments of `bgbench.create` that rebuild it.
+    """
+
+    def __init__(self, model: PixelModel, refiners: Sequence[Refiner], recipe: Mapping[str, Any] | None = None) -> None:
+        self.model, self.refiners, self.refiner, self.recipe = model, refiners, refiners[0], recipe or {}
         self.intake = Intake()
         self.size: tuple[int, int] | None = None
         self.evidence: np.ndarray | None = None
@@ -48,11 +60,16 @@ class Pipeline:
         return f"Pipeline({self.model!r}, {self.refiner!r})"
 
     def start(self, height: int, width: int) -> None:
-        start_parts([self.model, self.refiner], height, width)
+        start_parts([self.model, *self.refiners], height, width)
         self.size = self.intake.size = height, width
 
     def apply(self, frame: Any, learn: bool = True) -> np.ndarray:
-        """The foreground of an RGB or grey frame, as bool (H, W). With `learn=False`, no state changes."""
+        """The foreground of a frame, as bool (H, W).
+
+        Args:
+            frame: RGB or grey.
+            learn: If false, no state changes.
+        """
         learn = bool(learn)
         if not learn:
             self._require_frames()
@@ -62,12 +79,31 @@ class Pipeline:
             frame = self.intake(frame, learn=learn)
         if self.size is None:
             self.intake.size = None  # so that a refused size is not held against the next frame
+        return self.step(frame, learn).masks[0]
+
+    def step(self, frame: np.ndarray, learn: bool = True, coming: np.ndarray | None = None) -> Step:
+        """For a frame in the form that `Intake` gives. Each refiner is charged the whole model, and itself."""
+        if self.size is None:
             self.start(*frame.shape[:2])
-        self.evidence = self.model.observe(frame, learn)
-        mask = self.refiner.refine(frame, self.evidence, learn)
-        if learn and self.model.needs_feedback:
-            self.model.feed_back(frame, mask)
-        return mask
+        start = clock.now()
+        self.evidence = evidence = self.model.observe(frame, learn)
+        if coming is not None:
+            self.model.expect(coming)
+        times, masks = [clock.now()], []
+        for refiner in self.refiners:
+            masks.append(refiner.refine(frame, evidence, learn))
+            if learn and self.model.needs_feedback:
+                self.model.feed_back(frame, masks[-1])
+            times.append(clock.now())
+        seconds = [times[0] - start + after - before for before, after in pairwise(times)]
+        sightings = [refiner.sightings() for refiner in self.refiners]
+        return Step(masks, seconds, evidence if self.model.gives_probabilities else None, sightings=sightings)
+
+    def steps(self, reel: Reel) -> Iterator[Step]:
+        for index in count():
+            step = self.step(reel[index], coming=reel.shared.frames.get(index + 1))
+            is_warm = index > 0 or len(reel) == 1  # the first frame touches its memory for the first time
+            yield step if is_warm else step._replace(seconds=None)
 
     def _from_device(self, frame: Any) -> Any:
         if getattr(self.model, "device", "cpu") != "cuda":
@@ -86,17 +122,27 @@ class Pipeline:
             raise BgbenchError(f"{type(self.model).__name__} decides yes or no, and has no probabilities.")
         if self.evidence is None or self.size is None:
             raise BgbenchError("There is no probability map until apply(frame) has been called.")
-        return 1 / (1 + np.exp(np.asarray(self.evidence)[:, : self.size[1]].clip(max=80)))
+        return probability_of(self.evidence, self.size[1])
 
     def background(self) -> np.ndarray:
         """The scene as the model knows it, as uint8 RGB."""
         self._require_frames()
         return self.model.background()
 
-    def save(self, path: str | Path) -> None:
-        from bgbench.algorithms.saving import save
+    def holders(self) -> dict[str, Stateful]:
+        return {"model": self.model, "refiner": self.refiner, "intake": self.intake}
 
-        save(self, Path(path))
+    def save(self, path: str | Path) -> None:
+        """Write its settings and state to the file `path`, for `bgbench.load`."""
+        arrays: dict[str, np.ndarray] = {}
+        recipe = dict(self.recipe)
+        if self.size:
+            recipe["settings"] = recipe["settings"] | dict.fromkeys(self.refiner.embedded)
+            for prefix, holder in self.holders().items():
+                arrays |= {f"{prefix}.{name}": value for name, value in holder.snapshot().items()}
+        path = Path(path).expanduser()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_archive(path, SAVED_KIND, SAVED_VERSION, {**recipe, "size": self.size}, arrays)
 
     def _require_frames(self) -> None:
         if self.size is None:

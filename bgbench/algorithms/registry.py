@@ -4,10 +4,11 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Literal
 
 from bgbench.errors import BgbenchError, install_hint, unknown
 from bgbench.settings import catalog
+from bgbench.settings.describing import Describer
 from bgbench.settings.parameters import (
     SUPPLIED,
     FrameRate,
@@ -20,8 +21,10 @@ from bgbench.settings.parameters import (
     spelt_out,
 )
 
+Kind = Literal["parts", "apply", "predict", "command", "masks"]
 _NOT_SETTINGS = ("_target_", "name", "description", "needs", "extra")
 _PARTS = ("model", "refiner")
+_OUR_KINDS: dict[str, Kind] = {"bgbench.methods.command": "command", "bgbench.methods.adapters": "masks"}
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,15 @@ class Blueprint:
 
 @dataclass(frozen=True)
 class Method:
-    """An algorithm with all of its settings. One that is not made of parts has no refiner."""
+    """An algorithm with all of its settings."""
 
     name: str
-    settings: dict[str, Any]
-    changed: dict[str, Any]  # the settings that differ from the defaults
-    model: Blueprint
+    kind: Kind
+    settings: dict[str, Any]  # as plain data; the blueprints have the values themselves
+    changed: dict[str, Any]  # those that its label shows
+    model: Blueprint  # a pixel model, or a whole method
     refiner: Blueprint | None
+    pooled: bool = False  # its row may have other settings on other videos, as after tuning
 
     @property
     def label(self) -> str:
@@ -52,13 +57,22 @@ class Method:
     def blueprints(self) -> list[Blueprint]:
         return [self.model, self.refiner] if self.refiner else [self.model]
 
-    def build(self, seed: int = 0, frame_rate: float = 30.0) -> Any:
-        if self.refiner is None:
-            return self.model.build(seed, frame_rate)
-        from bgbench.algorithms.pipeline import Pipeline
+    @property
+    def target(self) -> Any:
+        return catalog.load_target(self.model.target)
 
-        recipe = {"settings": self.settings, "seed": int(seed), "frame_rate": float(frame_rate)}
-        return Pipeline(self.model.build(seed, frame_rate), self.refiner.build(seed, frame_rate), recipe)
+    @property
+    def is_built_in(self) -> bool:
+        return str(getattr(self.target, "__module__", "")).startswith("bgbench.")
+
+    @property
+    def learns(self) -> bool:
+        return hasattr(self.target, "fit")
+
+    def check(self) -> None:
+        """Raise now, once, what building our own parts would raise for every video: a missing file, extra or GPU."""
+        for blueprint in self.blueprints if self.is_built_in else self.blueprints[1:]:
+            blueprint.build(0, 30.0)
 
 
 def missing_extra(entry: Mapping[str, Any]) -> str | None:
@@ -68,22 +82,30 @@ def missing_extra(entry: Mapping[str, Any]) -> str | None:
     return None
 
 
-def resolve_method(algorithm: Any, overrides: Mapping[str, Any] | None = None) -> Method:
-    """`algorithm` is a registered name, or a class. `overrides` may define a whole algorithm of a new name."""
+def resolve_method(
+    algorithm: Any, overrides: Mapping[str, Any] | None = None, entry: Mapping[str, Any] | None = None
+) -> Method:
+    """Check an algorithm's settings, and fill in the rest.
+
+    Args:
+        algorithm: A registered name, a class, or any name if `entry` or `overrides` define it whole.
+        overrides: Its settings. The label shows those that differ from the entry's.
+        entry: Its YAML, if that is the user's own.
+    """
     overrides = dict(overrides or {})
     if not isinstance(algorithm, str):
-        if not callable(algorithm):
+        if not (inspect.isclass(algorithm) or inspect.isroutine(algorithm) or hasattr(algorithm, "func")):
             raise BgbenchError("Give an algorithm's name or class, not an instance: each video needs a fresh one.")
         algorithm, entry = "custom", {"_target_": algorithm}
-    elif algorithm not in catalog.entries("algorithm") and ("_target_" in overrides or {*_PARTS} <= overrides.keys()):
-        entry = dict(overrides)
-    else:
-        entry = catalog.entry("algorithm", algorithm)
+    elif entry is None:
+        is_whole = "_target_" in overrides or {*_PARTS} <= overrides.keys()
+        is_new = is_whole and algorithm not in catalog.entries("algorithm")
+        entry = {k: v for k, v in overrides.items() if k in _PARTS} if is_new else catalog.entry("algorithm", algorithm)
     if hint := missing_extra(entry):
         raise BgbenchError(f"{algorithm} {hint}.")
     if "seed" in overrides:
         raise BgbenchError("The seed belongs to the run: write seed=N, not algorithm.seed=N.")
-    config = entry | overrides
+    config = {**entry, **overrides}
     return _whole(algorithm, entry, config) if "_target_" in config else _from_parts(algorithm, entry, config)
 
 
@@ -91,27 +113,70 @@ def _settings_in(config: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in config.items() if key not in _NOT_SETTINGS}
 
 
-def _whole(name: str, entry: dict[str, Any], config: dict[str, Any]) -> Method:
+def _kind_of(target: Any) -> Kind | None:
+    if getattr(target, "__module__", None) in _OUR_KINDS:
+        return _OUR_KINDS[target.__module__]
+    if has_apply(target):
+        return "apply"
+    if hasattr(target, "predict"):
+        return "predict"
+    is_factory = callable(target) and not inspect.isclass(target)
+    return "predict" if is_factory else None  # what it makes may need the whole video
+
+
+def has_apply(target: Any) -> bool:
+    """The `apply` that every `torch.nn.Module` inherits means something else."""
+    return hasattr(target, "apply") and not str(getattr(target.apply, "__module__", "")).startswith("torch.")
+
+
+def _plain_default(value: Any) -> Any:
+    """A default that cannot be described is in the class's source, so its type is name enough."""
+    describe = Describer()
+    described = describe(value)
+    return described if describe.is_exact else type(value).__name__
+
+
+def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any]) -> Method:
     if config["_target_"] is None:
         raise BgbenchError("algorithm=custom needs a class: add algorithm._target_=my_module.MyClass.")
     target = catalog.load_target(config["_target_"])
-    if not callable(target) or (inspect.isclass(target) and not hasattr(target, "apply")):
-        raise BgbenchError(f"{config['_target_']} must be a class with a method apply(frame) -> mask.")
+    if (kind := _kind_of(target)) is None:
+        raise BgbenchError(f"{config['_target_']} must be a class with a method apply(frame) or predict(video).")
     name = str(config.get("name") or (getattr(target, "__name__", name) if name == "custom" else name))
-    settings = checked_settings(target, _settings_in(config), name)
-    defaults = {key: p.default for key, p in parameters_of(target).items() if p.default is not p.empty}
-    defaults = {key: value for key, value in defaults.items() if key not in SUPPLIED} | _settings_in(entry)
-    return Method(name, defaults | settings, changes(defaults, settings), Blueprint(config["_target_"], settings), None)
+    given, own = _settings_in(config), parameters_of(target)
+    defaults = {key: p.default for key, p in own.items() if p.default is not p.empty and key not in SUPPLIED}
+    refiner, chosen = None, {}
+    if "refiner" not in own and (choice := given.pop("refiner", None)) is not None:
+        part = catalog.entry("refiner", choice)
+        usual = _settings_in(part)
+        values = usual | {key: given.pop(key) for key in usual if key in given and key not in own}
+        refiner = Blueprint(part["_target_"], checked_settings(catalog.load_target(part["_target_"]), values, name))
+        chosen = {"refiner": choice} | {key: value for key, value in refiner.settings.items() if key not in own}
+        defaults = usual | defaults
+    settings = checked_settings(target, given, name, also=("refiner",))
+    defaults |= {key: value for key, value in _settings_in(entry).items() if value is not None or key in own}
+    describe = Describer()
+    described = describe({key: _plain_default(defaults[key]) for key in own if key in defaults} | settings | chosen)
+    incidental = getattr(target, "incidental", ()) if kind == "command" else ()
+    unlabelled = (*incidental, *getattr(target, "unlabelled", ())) if kind == "command" else ()
+    described = {key: value for key, value in described.items() if key not in incidental}
+    shown = {key: value for key, value in described.items() if key in (*settings, *chosen) and key not in unlabelled}
+    return Method(
+        name, kind, described, changes(describe(defaults), shown), Blueprint(config["_target_"], settings), refiner
+    )
 
 
-def _from_parts(name: str, entry: dict[str, Any], config: dict[str, Any]) -> Method:
+def _from_parts(name: str, entry: Mapping[str, Any], config: dict[str, Any]) -> Method:
     """Settings are flat: each goes to every part that has a parameter of its name."""
+    if absent := [kind for kind in _PARTS if kind not in config]:
+        raise BgbenchError(f"The algorithm {name} needs a _target_, or a model and a refiner. It has no {absent[0]}.")
     model, refiner = parts = [catalog.entry(kind, config[kind]) for kind in _PARTS]
     defaults = _settings_in(refiner) | _settings_in(model)
     defaults |= {key: value for key, value in entry.items() if key in (*defaults, *_PARTS)}
+    is_swapped = any(entry.get(kind) != config[kind] for kind in _PARTS)
     for key, value in _settings_in(config).items():
-        # An entry's own setting for a part that the user has swapped out lapses.
-        if key not in defaults and (key not in entry or entry[key] != value or config == entry):
+        has_lapsed = is_swapped and key in entry and entry[key] == value  # with the part that it was for
+        if key not in defaults and not has_lapsed:
             raise unknown(f"{name} parameter", key, defaults)
     settings = {key: config.get(key, value) for key, value in defaults.items()}
     classes = [catalog.load_target(part["_target_"]) for part in parts]
@@ -121,5 +186,7 @@ def _from_parts(name: str, entry: dict[str, Any], config: dict[str, Any]) -> Met
     ]
     if classes[1].needs_probabilities and not classes[0].gives_probabilities:
         raise BgbenchError(f"The {config['refiner']} refiner needs probabilities, and {config['model']} gives none.")
-    settings |= blueprints[0].settings | blueprints[1].settings
-    return Method(str(config.get("name") or name), settings, changes(defaults, settings), *blueprints)
+    settings = Describer()(settings | blueprints[0].settings | blueprints[1].settings)
+    return Method(
+        str(config.get("name") or name), "parts", settings, changes(defaults, settings), blueprints[0], blueprints[1]
+    )

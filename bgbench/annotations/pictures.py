@@ -14,8 +14,8 @@ from bgbench.annotations.settling import CDNET_LEVELS, Doubt, Hints, Labels, mas
 from bgbench.annotations.survey import Survey, Usage
 from bgbench.errors import BgbenchError
 from bgbench.frames.footage import spread
-from bgbench.frames.images import UPRIGHT, turned
 from bgbench.frames.numbering import NumberedImages
+from bgbench.frames.turning import UPRIGHT, turned
 
 _BATCH, _LONG = 64, 256
 _CDNET = Scheme("cdnet")

@@ -27,8 +27,8 @@ from omegaconf.errors import OmegaConfBaseException
 from bgbench.errors import BgbenchError, unknown
 from bgbench.settings import catalog
 
-GROUPS = ("dataset", "algorithm", "engine", "experiment")
-_TEXT = re.compile(r"(.*\.)?(output|name|root|truth|pattern|order|frames|silhouettes|address|base)")
+GROUPS = ("dataset", "algorithm", "engine", "experiment", "split")
+_TEXT = re.compile(r"(.*\.)?(output|name|root|truth|pattern|order|frames|silhouettes|command|address|base)")
 _MOST_JOBS = 100_000
 _DELETE = object()
 
@@ -37,12 +37,17 @@ _DELETE = object()
 class Settings:
     values: dict[str, Any]
     choices: dict[str, str] = field(default_factory=dict)  # the option taken in each config group
+    entries: dict[str, Any] = field(default_factory=dict)
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
 
     def group(self, name: str) -> tuple[str, dict[str, Any]]:
         return self.choices[name], self.values[name]
+
+    def with_entry(self, name: str) -> tuple[str, dict[str, Any], dict[str, Any] | None]:
+        """Also the option's own YAML, before any override."""
+        return *self.group(name), self.entries.get(name)
 
 
 @cache
@@ -113,7 +118,7 @@ class Composer:
                 raise BgbenchError(f"Cannot read {key}={text}. See Hydra's override syntax.")
             return [_literal(text)]
         if key in self.groups and hasattr(parsed.value(), "filter"):  # glob(...)
-            return [name for name in parsed.value().filter(self.names(key)) if name != "custom"]  # type: ignore[union-attr]
+            return [name for name in parsed.value().filter(self.names(key)) if name not in ("custom", "command")]  # type: ignore[union-attr]
         return candidates(parsed)
 
     def _axes(self, overrides: list[str], sweeping: bool) -> dict[str, list[Any]]:
@@ -178,7 +183,7 @@ class Composer:
                 node[leaf] = value
         if "${" in repr(values):
             values = OmegaConf.to_container(OmegaConf.create(values), resolve=True)  # type: ignore[assignment]
-        return Settings(values, base.choices)
+        return Settings(values, base.choices, base.values)
 
     def _points(self, axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
         if prod(map(len, axes.values())) > _MOST_JOBS:
@@ -204,8 +209,8 @@ def compose_all(command: str, options: Namespace, overrides: list[str] | None = 
         from bgbench.algorithms.registry import resolve_method
 
         shown = dict(jobs[0].values)
-        if "algorithm" in shown:
-            shown["algorithm"] = shown["algorithm"] | resolve_method(*jobs[0].group("algorithm")).settings
+        if "algorithm" in jobs[0].choices:
+            shown["algorithm"] = shown["algorithm"] | resolve_method(*jobs[0].with_entry("algorithm")).settings
         print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True, default_flow_style=False), end="")
         raise SystemExit(0)
     for key, value in jobs[0].values.items():

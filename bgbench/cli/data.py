@@ -12,9 +12,8 @@ from bgbench.errors import BgbenchError, unknown
 from bgbench.frames.images import encode
 from bgbench.report.contact_sheet import contact_sheet
 from bgbench.report.progress import progress_bar
-from bgbench.runs.masks import safe_name
 from bgbench.settings import catalog
-from bgbench.storage.outputs import OutputFolder
+from bgbench.storage.outputs import OutputFolder, safe_name
 
 _ACTIONS = ("list", "check", "fetch", "export")
 
@@ -58,7 +57,7 @@ def data_command(options: Namespace, action: str, dataset: str | None) -> None:
         raise unknown("action", action, _ACTIONS)
     dataset = dataset or ("synthetic" if action == "export" else None)
     (settings,) = compose_all("data", options, [f"dataset={dataset}"] * bool(dataset) + options.overrides)
-    named = resolve_dataset(*settings.group("dataset")) if "dataset" in settings.values else None
+    named = resolve_dataset(*settings.with_entry("dataset")) if "dataset" in settings.values else None
     sources = [named] if named else [resolve_dataset(name) for name in catalog.entries("dataset")]
     if action == "list":
         print_rows("Datasets", [(source.name, _summary(source)) for source in sources])

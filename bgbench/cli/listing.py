@@ -24,14 +24,16 @@ def list_command(options: Namespace, name: str | None) -> None:
         ]
         if rows:
             print_rows("Added metrics" if group == "metric" else f"{group.capitalize()}s", rows)
-    for group in ("model", "refiner", "engine", "experiment"):
+    for group in ("model", "refiner", "split", "engine", "experiment"):
         print(f"{group.capitalize()}s: {', '.join(catalog.entries(group))}")
     print("\n'bgbench list NAME' shows the settings of an algorithm, dataset, engine or experiment.")
 
 
 def _show(name: str) -> None:
     groups = {
-        known: group for group in ("experiment", "engine", "dataset", "algorithm") for known in catalog.entries(group)
+        known: group
+        for group in ("split", "experiment", "engine", "dataset", "algorithm")
+        for known in catalog.entries(group)
     }
     if name not in groups:
         raise unknown("name", name, groups)

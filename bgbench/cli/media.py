@@ -26,12 +26,12 @@ def segment_command(options: Namespace, source: str) -> None:
     from bgbench.runs.segment import Extras, segment
 
     (settings,) = compose_all("segment", options)
-    method, output = resolve_method(*settings.group("algorithm")), OutputFolder(settings["output"])
+    method, output = resolve_method(*settings.with_entry("algorithm")), OutputFolder(settings["output"])
     extras = Extras(*(checked(key, settings[key], bool) for key in ("overlay", "probability", "background")))
     footage = open_footage(Path(source).expanduser(), settings["pattern"], settings["order"])
     rate, rate_source = footage.settle_rate(settings["frame_rate"])
     with progress_bar(Path(source).name) as progress:
-        done = segment(footage, method.build(settings["seed"], rate), rate, extras, output, progress)
+        done = segment(footage, method, settings["seed"], rate, extras, output, progress)
     print(f"Read {footage.describe()}\nFrame rate: {rate:g}, {rate_source}\nDepth: {done.depth}")
     if done.damage:
         places = format_ranges(sorted({damage.after for damage in done.damage}))
@@ -55,7 +55,7 @@ def learn_silhouettes_command(options: Namespace, source: str) -> None:
 
     (settings,) = compose_all("learn", options)
     learner = Learner(**checked_settings(Learner, settings["learner"], "learner"))
-    method, output = resolve_method(*settings.group("algorithm")), OutputFolder(settings["output"])
+    method, output = resolve_method(*settings.with_entry("algorithm")), OutputFolder(settings["output"])
     footage = open_footage(Path(source).expanduser(), settings["pattern"], settings["order"])
     chosen = None if settings["frames"] is None else Selection.parse(settings["frames"])
     numbers = [number for number in footage.numbers if chosen is None or number in chosen]
@@ -83,7 +83,7 @@ def report_command(options: Namespace, folder: str | None) -> None:
 
 
 def zip_command(options: Namespace, folder: str | None) -> None:
-    from bgbench.runs.masks import zip_submission
+    from bgbench.runs.saved_masks import zip_submission
 
     for path in zip_submission(_results_folder(options, folder)):
         print(f"Wrote {path}")

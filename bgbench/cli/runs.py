@@ -11,8 +11,10 @@ from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
 from bgbench.frames.selection import Selection
-from bgbench.runs.masks import SAVED, MaskSet
+from bgbench.runs import saved_masks
+from bgbench.runs.mask_sets import MaskSet
 from bgbench.runs.plan import Request
+from bgbench.runs.splits import Split, resolve_split
 from bgbench.runs.sweep import LOG, SCORES, Outcome, resolve_engine, run_requests
 from bgbench.scoring.metrics import metric_named
 from bgbench.settings.parameters import checked, checked_settings
@@ -23,6 +25,10 @@ _TABLE = "table"
 
 def chosen_frames(settings: Settings) -> Selection | None:
     return None if settings["frames"] is None else Selection.parse(settings["frames"])
+
+
+def chosen_split(settings: Settings) -> Split | None:
+    return resolve_split(*settings.group("split")) if "split" in settings.values else None
 
 
 def _finish(outcome: Outcome) -> None:
@@ -52,7 +58,8 @@ def _run_and_print(requests: list[Request], settings: Settings, save_masks: bool
             f"\nScores: {output.path / SCORES}"
             + f" ({reused} of {len(outcome.keys)} units were stored already)" * bool(reused)
         )
-        print(f"Masks: {output.path / SAVED}" if save_masks else "", end="\n" * save_masks)
+        if save_masks:
+            print(f"Masks: {output.path / saved_masks.FOLDER}")
     _finish(outcome)
 
 
@@ -63,15 +70,16 @@ def run_command(options: Namespace) -> None:
             raise BgbenchError(f"{key} cannot be swept: a sweep has one.")
     resolved: dict[str, Any] = {}
 
-    def once(resolve: Callable[..., Any], choice: tuple[str, dict[str, Any]]) -> Any:
+    def once(resolve: Callable[..., Any], choice: tuple[Any, ...]) -> Any:
         return resolved.get(repr(choice)) or resolved.setdefault(repr(choice), resolve(*choice))
 
     requests = [
         Request(
-            once(resolve_dataset, job.group("dataset")),
-            once(resolve_method, job.group("algorithm")),
+            once(resolve_dataset, job.with_entry("dataset")),
+            once(resolve_method, job.with_entry("algorithm")),
             job["seed"],
             chosen_frames(job),
+            once(resolve_split, job.group("split")) if "split" in job.values else None,
         )
         for job in jobs
     ]
@@ -80,11 +88,13 @@ def run_command(options: Namespace) -> None:
 
 def score_command(options: Namespace, masks: str) -> None:
     (settings,) = compose_all("score", options)
-    described = {key: settings[key] for key in ("name", "pattern", "labels", "orientation")}
+    described = {
+        key: settings[key] for key in ("name", "pattern", "labels", "orientation", "supervision", "looks_ahead")
+    }
     found = MaskSet(**checked_settings(MaskSet, {"root": Path(masks).expanduser().resolve(), **described}, "score"))
-    _run_and_print(
-        [Request(resolve_dataset(*settings.group("dataset")), found, frames=chosen_frames(settings))], settings
-    )
+    method = found.method({"refiner": settings["refiner"], **settings["algorithm"]})
+    source, split = resolve_dataset(*settings.with_entry("dataset")), chosen_split(settings)
+    _run_and_print([Request(source, method, frames=chosen_frames(settings), split=split, masks=found)], settings)
 
 
 def reproduce_command(options: Namespace, what: str) -> None:

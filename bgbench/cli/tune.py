@@ -7,7 +7,7 @@ from hydra.core.override_parser.types import IntervalSweep
 
 from bgbench.algorithms.registry import resolve_method
 from bgbench.cli.config import candidates, compose_all, parse_value
-from bgbench.cli.runs import chosen_frames
+from bgbench.cli.runs import chosen_frames, chosen_split
 from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
@@ -36,14 +36,14 @@ def tune_command(options: Namespace) -> None:
             fixed.append(override)
     (settings,) = compose_all("tune", options, fixed)
 
-    name, given = settings.group("algorithm")
-    method = resolve_method(name, given)
+    name, given, entry = settings.with_entry("algorithm")
+    method = resolve_method(name, given, entry)
     pinned = {override.lstrip("+").partition("=")[0] for override in fixed}
     usual = {
         k: text for k, text in settings["space"].items() if k in method.settings and f"algorithm.{k}" not in pinned
     }
     search = Search(
-        dataset=resolve_dataset(*settings.group("dataset")),
+        dataset=resolve_dataset(*settings.with_entry("dataset")),
         algorithm=name,
         settings=given,
         space={key: _distribution(key, str(text)) for key, text in (ranges or usual).items()},
@@ -52,6 +52,8 @@ def tune_command(options: Namespace) -> None:
         seed=settings["seed"],
         frames=chosen_frames(settings),
         metric=settings["metric"],
+        split=chosen_split(settings),
+        entry=entry,
     )
     output = OutputFolder(settings["output"])
     table = tune(search, output, resolve_engine(*settings.group("engine")))

@@ -44,6 +44,8 @@ class Folder:
     ignored: Any = None
     wanted: tuple[str, ...] | None = None  # the dataset's `sequences`
 
+    is_named_by_folders = True
+
     @cached_property
     def _truth_root(self) -> Path | None:
         path = Path(self.truth).expanduser().absolute() if self.truth else None

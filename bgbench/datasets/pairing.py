@@ -10,8 +10,9 @@ import numpy as np
 
 from bgbench.errors import BgbenchError
 from bgbench.frames.footage import Footage, ImageFootage, spread
-from bgbench.frames.images import UPRIGHT, opened, orientation_of, turned
+from bgbench.frames.images import opened, orientation_of
 from bgbench.frames.numbering import NumberedImages
+from bgbench.frames.turning import UPRIGHT, turned
 
 Choice = TypeVar("Choice")
 Orientation = Literal["auto", "upright", "stored"]

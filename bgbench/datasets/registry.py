@@ -11,7 +11,9 @@ from bgbench.errors import BgbenchError, unknown
 from bgbench.frames.selection import format_ranges
 from bgbench.protocol import Protocol
 from bgbench.settings import catalog
+from bgbench.settings.describing import Describer
 from bgbench.settings.parameters import changes, checked_settings, construct, merged, parameters_of, spelt_out
+from bgbench.storage.digests import digest
 
 _NOT_SETTINGS = ("_target_", "name", "description", "obtain", "download", "protocol", "root", "sequences")
 
@@ -27,6 +29,7 @@ class Source:
     protocol: Protocol
     wanted: tuple[str, ...] | None
     obtain: str
+    settings_digest: str  # of all that can change a video, whether it is a default or not
 
     def present(self) -> dict[str, str]:
         """The wanted sequences, with their categories. Raises if any is absent."""
@@ -63,12 +66,19 @@ def data_folder() -> Path:
     return Path(os.environ.get("BGBENCH_DATA") or "datasets").expanduser().absolute()
 
 
-def resolve_dataset(name: str, overrides: Mapping[str, Any] | None = None) -> Source:
-    """`overrides` may define a whole dataset, by giving a `_target_`."""
+def resolve_dataset(
+    name: str, overrides: Mapping[str, Any] | None = None, entry: Mapping[str, Any] | None = None
+) -> Source:
+    """Check a dataset's settings, and make its adapter.
+
+    Args:
+        name: A registered name, or any name if `entry` or `overrides` give a `_target_`.
+        overrides: Its settings. Tables show those that differ from the entry's.
+        entry: Its YAML, if that is the user's own.
+    """
     overrides = dict(overrides or {})
-    defaults = (
-        {} if "_target_" in overrides and name not in catalog.entries("dataset") else catalog.entry("dataset", name)
-    )
+    is_new = "_target_" in overrides and name not in catalog.entries("dataset")
+    defaults = entry or ({} if is_new else catalog.entry("dataset", name))
     config = merged(defaults, overrides)
     adapter_class = catalog.load_target(config["_target_"])
     given = {key: value for key, value in config.items() if key not in _NOT_SETTINGS}
@@ -89,13 +99,14 @@ def resolve_dataset(name: str, overrides: Mapping[str, Any] | None = None) -> So
     if hasattr(adapter, "expected"):
         rules["videos"] = adapter.expected()
     # These say where the videos are and which are taken, and leave each video as it is.
-    altered = changes(defaults, {k: v for k, v in settings.items() if k not in ("root", "truth", "year")})
+    decisive = Describer()({k: v for k, v in settings.items() if k not in ("root", "truth", "year")})
     return Source(
         name=str(config.get("name") or name),
-        variant=spelt_out(altered),
+        variant=spelt_out(changes(defaults, decisive)),
         root=root,
         adapter=adapter,
         protocol=Protocol(**checked_settings(Protocol, rules, "protocol")),
         wanted=wanted,
         obtain=config.get("obtain", ""),
+        settings_digest=digest(decisive),
     )

@@ -12,9 +12,9 @@ import numpy as np
 
 from bgbench.frames.depth import Depth
 from bgbench.frames.footage import RESTORE, FileFootage, Footage
-from bgbench.frames.images import UPRIGHT, turned
 from bgbench.frames.intake import Intake
 from bgbench.frames.numbering import NumberedImages, require
+from bgbench.frames.turning import UPRIGHT, turned
 
 
 class Truth(Protocol):
@@ -79,6 +79,10 @@ class Sequence:
         parts = [part for part in (self.training, self.footage) if isinstance(part, FileFootage)]
         return Depth.of(chain.from_iterable(part.samples() for part in parts)) if parts else None
 
+    def truth_of(self, numbers: abc.Sequence[int]) -> abc.Callable[[int], np.ndarray]:
+        """Gives the truth of these frames by their numbers, and of no others."""
+        return partial(_read_among, self.truth, frozenset(numbers))
+
     def intake(self) -> Intake:
         """For one pass over the frames."""
         return Intake(self.depth)
@@ -96,6 +100,12 @@ class Sequence:
             found |= self.truth.describe()
         scored = self.truth.numbers
         return found | {"scored": f"{len(scored)} frames, from {scored[0]} to {scored[-1]}"} | self.readings
+
+
+def _read_among(truth: Truth, numbers: frozenset[int], number: int) -> np.ndarray:
+    if number not in numbers:
+        raise KeyError(number)
+    return truth.read(number)
 
 
 class Dataset(Protocol):

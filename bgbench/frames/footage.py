@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 RESTORE = "Restore it from a whole copy."
 USUAL_RATE = 30.0
-_SAMPLES = 16
+_SAMPLES, _WORTH_SEEKING = 16, 16
 _REORDERED = 4  # frames that may be shown before one that is stored earlier
 _ORDERS = {"counter": "the number in their names", "time": "the time in their names", "position": "their names"}
 
@@ -154,6 +154,7 @@ class VideoFootage(FileFootage):
     first: int = 0  # the number of the file's first frame
     chosen: Sequence[int] | None = None
     vouched: bool = False  # there is truth for exactly `length` frames, which shows whether any was lost
+    times: np.ndarray | None = field(default=None, compare=False, repr=False)  # for seeking
 
     @staticmethod
     def of(path: Path, first: int = 0) -> "VideoFootage":
@@ -166,7 +167,16 @@ class VideoFootage(FileFootage):
         facts = probe_video(path)
         if not facts.frames:
             raise BgbenchError(f"{path} holds no frames. {RESTORE}")
-        return VideoFootage(path, facts.frames, facts.frame_rate, facts.stated_rate, facts.damage, facts.cut_off, first)
+        return VideoFootage(
+            path,
+            facts.frames,
+            facts.frame_rate,
+            facts.stated_rate,
+            facts.damage,
+            facts.cut_off,
+            first,
+            times=facts.times,
+        )
 
     @property
     def numbers(self) -> Sequence[int]:
@@ -196,6 +206,22 @@ class VideoFootage(FileFootage):
             on_damage(known)
 
     def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """Strictly: damage is an error, unless the truth vouches for the video."""
+        done = 0
+        for frame in self._after_seeking(numbers):
+            yield frame
+            done += 1
+        yield from self._from_the_start(numbers[done:])
+
+    def _after_seeking(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """As many of them as can be had by their timestamps. Only an undamaged file has those."""
+        from bgbench.frames.video import decode_from
+
+        if self.times is not None and len(numbers) and numbers[0] - self.first > _WORTH_SEEKING:
+            indices = np.asarray(numbers) - self.first
+            yield from map(self._frame, indices.tolist(), decode_from(self.path, self.times[indices]))
+
+    def _from_the_start(self, numbers: Sequence[int]) -> Iterator[Frame]:
         is_whole = False
 
         def on_damage(damage: "Damage") -> None:

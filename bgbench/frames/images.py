@@ -11,20 +11,9 @@ from PIL import ExifTags, Image, ImageOps
 
 from bgbench.errors import BgbenchError
 from bgbench.frames.intake import MAX_SIDE, check_size
+from bgbench.frames.turning import TURNS, UPRIGHT, turned
 
 DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "F")
-UPRIGHT = 1
-# For each of EXIF's orientations, whether to swap the axes, and then to flip rows and columns.
-_TURNS = {
-    1: (False, False, False),
-    2: (False, False, True),
-    3: (False, True, True),
-    4: (False, True, False),
-    5: (True, False, False),
-    6: (True, False, True),
-    7: (True, True, True),
-    8: (True, True, False),
-}
 
 
 @contextmanager
@@ -76,22 +65,12 @@ def orientation_of(image: Image.Image) -> int:
     if "exif" not in image.info and image.format != "TIFF":
         return UPRIGHT
     tag = image.getexif().get(ExifTags.Base.Orientation)
-    return tag if tag in _TURNS else UPRIGHT
+    return tag if tag in TURNS else UPRIGHT
 
 
 def make_upright(image: Image.Image) -> None:
     if "exif" in image.info:  # Pillow turns a TIFF by itself
         ImageOps.exif_transpose(image, in_place=True)
-
-
-def turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    """Stored `pixels` as they are seen under an EXIF `orientation`."""
-    return transposed(pixels, *_TURNS[orientation])
-
-
-def transposed(pixels: np.ndarray, swap: bool, flip_rows: bool, flip_columns: bool) -> np.ndarray:
-    pixels = pixels.swapaxes(0, 1) if swap else pixels
-    return pixels[:: -1 if flip_rows else 1, :: -1 if flip_columns else 1]
 
 
 def read_frame(path: Path) -> np.ndarray:

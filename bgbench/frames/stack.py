@@ -9,16 +9,8 @@ from typing import Any
 import numpy as np
 
 from bgbench.errors import BgbenchError
-from bgbench.frames.images import (
-    DEEP_MODES,
-    UPRIGHT,
-    has_deep_colour,
-    has_pages,
-    opened,
-    orientation_of,
-    reading,
-    turned,
-)
+from bgbench.frames.images import DEEP_MODES, has_deep_colour, has_pages, opened, orientation_of, reading
+from bgbench.frames.turning import UPRIGHT, turned
 
 _SUFFIXES = (".tif", ".tiff", ".gif", ".png", ".apng", ".webp")
 

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
@@ -14,8 +14,8 @@ import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 
 from bgbench.errors import BgbenchError
-from bgbench.frames.images import transposed
 from bgbench.frames.intake import check_size
+from bgbench.frames.turning import transposed
 
 _CORRUPT = "a packet is corrupt"
 _RATE_TOLERANCE = 1.5
@@ -33,6 +33,7 @@ class VideoFacts:
     frames: int
     damage: Damage | None = None  # the first that shows without decoding
     cut_off: str | None = None  # why it seems so: nothing whole follows the last damage
+    times: np.ndarray | None = field(default=None, compare=False)  # of the frames, if each has its own
 
 
 @contextmanager
@@ -68,6 +69,7 @@ def probe_video(path: Path) -> VideoFacts:
     """Counts packets, because many containers state no length or a wrong one."""
     with _complaints() as messages, _opened(path) as (container, stream):
         times, frames, first, cut_off = array("q"), 0, None, None
+        starts_whole = None
         try:
             for packet in container.demux(stream):
                 said = [text.strip() for _, name, text in messages if name == container.format.name]
@@ -77,6 +79,7 @@ def probe_video(path: Path) -> VideoFacts:
                     first = first or Damage(frames, cut_off)
                 elif packet.size:
                     cut_off = None
+                starts_whole = packet.is_keyframe if starts_whole is None else starts_whole
                 if packet.size and not packet.is_discard:
                     frames += 1
                     if (time := packet.dts if packet.pts is None else packet.pts) is not None:
@@ -84,11 +87,13 @@ def probe_video(path: Path) -> VideoFacts:
         except av.FFmpegError as error:
             cut_off, first = str(error.strerror), first or Damage(frames, str(error.strerror))
         stated = float(stream.average_rate or stream.guessed_rate or 0) or None
-        steps = np.diff(np.unique(times))
+        ordered = np.unique(times)
+        steps = np.diff(ordered)
         timed = float(1 / (np.median(steps) * stream.time_base)) if len(steps) > 1 and stream.time_base else None
+    can_seek = not first and starts_whole and 0 < len(ordered) == frames and ordered[0] == times[0]
     # A header may give the unit of its timestamps for the rate.
     trusted = stated and (timed is None or 1 / _RATE_TOLERANCE < stated / timed < _RATE_TOLERANCE)
-    return VideoFacts(stated if trusted else timed, stated, frames, first, cut_off)
+    return VideoFacts(stated if trusted else timed, stated, frames, first, cut_off, ordered if can_seek else None)
 
 
 def decode_video(path: Path, on_damage: Callable[[Damage], None]) -> Iterator[np.ndarray]:
@@ -115,6 +120,19 @@ def decode_video(path: Path, on_damage: Callable[[Damage], None]) -> Iterator[np
             for frame in frames:
                 if frame.is_corrupt:
                     on_damage(Damage(count, "a frame is corrupt"))
+                yield _upright(_pixels(frame, converter), frame)
+                count += 1
+
+
+def decode_from(path: Path, times: np.ndarray) -> Iterator[np.ndarray]:
+    """The frames with these timestamps, by seeking to the first. It ends early wherever anything is amiss."""
+    with _opened(path) as (container, stream), suppress(av.FFmpegError):
+        converter, count = av.video.reformatter.VideoReformatter(), 0
+        container.seek(int(times[0]), stream=stream)
+        for frame in container.decode(stream):
+            if frame.pts is None or frame.is_corrupt or count == len(times) or frame.pts > times[count]:
+                return
+            if frame.pts == times[count]:
                 yield _upright(_pixels(frame, converter), frame)
                 count += 1
 

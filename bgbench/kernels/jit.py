@@ -14,7 +14,7 @@ from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
-from bgbench.storage.digests import source_digest
+from bgbench.storage.code import source_digest
 from bgbench.storage.outputs import atomic_write
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -57,8 +57,10 @@ def _tables(contest: Contest) -> list[Table]:
     tables, published = tables_of(contest), published_name(contest)
     if beside := with_published(contest):
         tables.insert(0, beside)
-    if published and " of " in contest.coverage:
+    if published and not contest.is_complete:
         tables.append(published_table(published))
+    if published == "cdnet2012" and (later := with_published(contest, "cdnet2014")):
+        tables.append(later)
     return tables
 
 

@@ -61,13 +61,13 @@ def _with_tuned_row(outcome: Outcome) -> tuple[Outcome, list[str]]:
     from bgbench.runs.tune import TUNED_PER_SEQUENCE
 
     videos = {record.unit.video for record in outcome.records if record.key in outcome.keys}
-    code = {record.unit.code_digest for record in outcome.records if record.key in outcome.keys}
+    code = [record.unit.code for record in outcome.records if record.key in outcome.keys]
     tuned = {
         record.key
         for record in outcome.records
         if (unit := record.unit).algorithm == f"dpgmm ({TUNED_PER_SEQUENCE})"
         and unit.video in videos
-        and unit.code_digest in code
+        and unit.code in code
         and not unit.selection
     }
     hint = "For the tuned row, first run: bgbench tune dataset=star per_sequence=true (with the same output)."
@@ -99,8 +99,8 @@ def reproduce_table(name: str, output: OutputFolder, seed: int, settings: dict[s
     (contest,) = outcome.contests()
     tables = tables_of(contest)
     if beside := with_published(contest):
-        # Complete, it says all that the measured table does.
-        tables = [beside, *tables[len(beside.columns) >= len(tables[0].columns) - 1 :]]
+        says_it_all = len(beside.columns) >= len([column for column in tables[0].columns if column.key != "fps"])
+        tables = [beside, *tables[1:]] if says_it_all else [beside, *tables]
     for table in tables:
         for row in table.rows:
             row.ranked &= row.label != "dpgmm_con_com"  # as in the paper
@@ -114,7 +114,7 @@ def reproduce_table(name: str, output: OutputFolder, seed: int, settings: dict[s
         first.notes.append(
             "DP-GMM runs with Table 1's parameters; the paper's own for this benchmark were not published."
         )
-    if (published := published_name(contest)) and " of " in contest.coverage:
+    if (published := published_name(contest)) and not contest.is_complete:
         tables.append(published_table(published))
     if published == "cdnet2012" and (later := with_published(contest, "cdnet2014")):
         tables.append(later)

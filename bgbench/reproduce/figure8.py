@@ -9,7 +9,8 @@ from bgbench.api import create
 from bgbench.report.plots import Figure
 from bgbench.reproduce.result import Reproduction
 from bgbench.scoring.formats import frame_to_csv
-from bgbench.scoring.table import Column, Row, Table
+from bgbench.scoring.grid import Column, Row
+from bgbench.scoring.table import Table
 from bgbench.storage.outputs import OutputFolder
 
 FRAME_RATE, SECONDS, MODES = 24, 10, (1, 2, 3, 4, 3, 2, 1)

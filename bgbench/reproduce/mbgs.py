@@ -15,8 +15,9 @@ from bgbench.report.plots import picture_grid
 from bgbench.report.progress import progress_bar
 from bgbench.reproduce.result import Reproduction
 from bgbench.scoring.formats import write_tables
+from bgbench.scoring.grid import Column, Row
 from bgbench.scoring.metrics import f_measure
-from bgbench.scoring.table import Column, Row, Table
+from bgbench.scoring.table import Table
 from bgbench.storage.outputs import OutputFolder, table_files
 
 SETTLING_FRAMES, TOLERANCE = 50, 0.05

@@ -1,15 +1,17 @@
 """The store as a tidy DataFrame, with a row for each unit."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bgbench.errors import BgbenchError
 from bgbench.protocol import Protocol
-from bgbench.results.store import Record, Store, Unit
+from bgbench.results.naming import distinct_labels, distinct_sequences
+from bgbench.results.store import Record, Store
+from bgbench.results.units import FileWatch, Unit
 from bgbench.scoring.counts import Counts
 from bgbench.scoring.metrics import all_metrics, ratio
 
@@ -19,12 +21,14 @@ _FACTS = (
     "similarity",
     "best_threshold_f",
     "best_threshold",
+    "average_precision",
+    "looks_ahead",
     "fps",
     "threads",
     "frames",
     "frame_count",
 )
-_CONTEXT = ("selection", "variant", "source")
+_CONTEXT = ("supervision", "selection", "variant", "source")
 
 
 def load_results(output: str | Path = "results", superseded: bool = False) -> pd.DataFrame:
@@ -46,15 +50,20 @@ def stored_records(output: str | Path, superseded: bool = False) -> list[Record]
 def scores_of(records: Sequence[Record], failed: Iterable[Unit] = ()) -> pd.DataFrame:
     """A failed unit gets a row without counts, so that tables can show the gap."""
     records = [*records, *(Record("", unit, {}) for unit in failed)]
-    labels = _distinct_labels(record.unit for record in records)
+    units, watch = [record.unit for record in records], FileWatch()
     swept = sorted({name for record in records for name in record.unit.changed})
     rows = [
         [getattr(r.unit, name) for name in _NAMES + _CONTEXT] + [r.facts.get(name) for name in _FACTS] + [r.key]
         for r in records
     ]
     scores = pd.DataFrame(rows, columns=[*_NAMES, *_CONTEXT, *_FACTS, "key"])
-    scores["label"] = [labels[record.unit.label, record.unit.origin] for record in records]
-    scores = scores.astype(dict.fromkeys(("similarity", "best_threshold_f", "best_threshold", "fps"), float))
+    scores["label"], scores["sequence"] = distinct_labels(units), distinct_sequences(units)
+    scores["looks_ahead"] = scores["looks_ahead"].astype("boolean")
+    scores["outdated"] = np.array([bool(watch.changed_files(unit)) for unit in units], bool)
+    scores["format"] = np.array([1 if unit.is_format_1 else 2 for unit in units], int)
+    scores = scores.astype(
+        dict.fromkeys(("similarity", "best_threshold_f", "best_threshold", "average_precision", "fps"), float)
+    )
     scores["seed"] = scores["seed"].astype("Int64" if scores["seed"].isna().any() else "int64")
     counts = [pd.to_numeric(scores[name]).to_numpy() for name in Counts._fields]
     scores = scores.assign(**dict(zip(Counts._fields, counts, strict=True)))
@@ -74,17 +83,6 @@ def _setting(settings: Any, dotted: str) -> Any:
     for key in dotted.split("."):
         settings = settings.get(key) if isinstance(settings, dict) else None
     return settings
-
-
-def _distinct_labels(units: Iterable[Unit]) -> dict[tuple[str, str], str]:
-    origins = defaultdict(set)
-    for unit in units:
-        origins[unit.label].add(unit.origin)
-    return {
-        (label, origin): f"{label} ({origin})" if len(found) > 1 and origin else label
-        for label, found in origins.items()
-        for origin in found
-    }
 
 
 def protocols_of(records: Iterable[Record]) -> dict[str, Protocol]:

@@ -2,16 +2,15 @@
 
 import shutil
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
 from bgbench.errors import BgbenchError, import_extra
-from bgbench.runs.execute import Conditions, run_job
-from bgbench.runs.job import Failure, Job
-from bgbench.runs.local import Progress
+from bgbench.runs.execute import Conditions, run_work
+from bgbench.runs.job import Failure, Progress, Work, after_a_crash
 from bgbench.settings.parameters import Within
 from bgbench.storage.outputs import OutputFolder
 
@@ -20,8 +19,9 @@ class _Cluster:
     """Submits jobs and gathers them. A job whose worker died is tried once more, a pass at a time."""
 
     threads: int
+    is_local = False
 
-    def gather(self, jobs: list[Job], submit: Any, progress: Progress) -> list[Failure]:
+    def gather(self, jobs: list[Work], submit: Any, progress: Progress) -> list[Failure]:
         conditions = Conditions(self.threads, import_from=str(Path.cwd()))
         failures: list[Failure] = []
         running = list(zip(jobs, submit(jobs, conditions), strict=True))
@@ -34,11 +34,9 @@ class _Cluster:
                     try:
                         failures += future.result()
                     except Exception as error:
-                        if len(job.passes) > 1:
-                            parts = [replace(job, passes=[tasks]) for tasks in job.passes]
-                            running += zip(parts, submit(parts, conditions), strict=True)
-                        else:
-                            failures += [Failure.of_worker(task.unit, error) for task in job.tasks]
+                        again, lost = after_a_crash(job, error)
+                        running += zip(again, submit(again, conditions) if again else [], strict=True)
+                        failures += lost
                 progress(1 - sum(job.work for job, _ in running) / total)
         finally:
             for _, future in running:
@@ -58,7 +56,7 @@ class Dask(_Cluster):
             raise BgbenchError("engine=dask needs a scheduler: add engine.address=tcp://HOST:8786.")
         import_extra("distributed", "dask")
 
-    def run(self, jobs: list[Job], progress: Progress) -> list[Failure]:
+    def run(self, jobs: list[Work], progress: Progress) -> list[Failure]:
         distributed = import_extra("distributed", "dask")
         try:
             client = distributed.Client(self.address, timeout=self.timeout, set_as_default=False)
@@ -67,9 +65,9 @@ class Dask(_Cluster):
                 f"No Dask scheduler answers at {self.address}. Start one, or correct engine.address."
             ) from error
 
-        def submit(jobs: list[Job], conditions: Conditions) -> list[Any]:
+        def submit(jobs: list[Work], conditions: Conditions) -> list[Any]:
             # Bound into the function, so that Dask does not search a job's thousands of paths for futures.
-            return [client.submit(partial(run_job, job, conditions), key=f"bgbench-{uuid4().hex}") for job in jobs]
+            return [client.submit(partial(run_work, job, conditions), key=f"bgbench-{uuid4().hex}") for job in jobs]
 
         with client:
             try:
@@ -96,7 +94,7 @@ class Slurm(_Cluster):
                 "engine=slurm needs sbatch on the PATH. To try it without Slurm, add engine.cluster=local."
             )
 
-    def run(self, jobs: list[Job], progress: Progress) -> list[Failure]:
+    def run(self, jobs: list[Work], progress: Progress) -> list[Failure]:
         output = OutputFolder(jobs[0].output)
         output.claim("slurm")
         executor = import_extra("submitit", "slurm").AutoExecutor(output.path / "slurm", cluster=self.cluster)
@@ -110,7 +108,7 @@ class Slurm(_Cluster):
             slurm_additional_parameters=self.parameters,
         )
 
-        def submit(jobs: list[Job], conditions: Conditions) -> list[Any]:
-            return executor.map_array(run_job, jobs, [conditions] * len(jobs))
+        def submit(jobs: list[Work], conditions: Conditions) -> list[Any]:
+            return executor.map_array(run_work, jobs, [conditions] * len(jobs))
 
         return self.gather(jobs, submit, progress)

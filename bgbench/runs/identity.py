@@ -1,39 +1,29 @@
 """What a method's results depend on besides its settings: its code, and the files that they name."""
 
 import inspect
-import os
-import sys
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 from bgbench.algorithms.registry import Method
 from bgbench.settings import catalog
-from bgbench.storage.digests import digest, files_digest, source_digest
+from bgbench.settings.describing import Describer
+from bgbench.settings.parameters import parameters_of
+from bgbench.storage.code import has_source, source_digest
+from bgbench.storage.digests import digest, path_digest
 
+_HARNESS = "bgbench.runs.execute"  # with all that it imports, this is what turns a method into counts
 _first_seen: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
 
-def _targets(method: Method) -> list[Any]:
-    return [catalog.load_target(blueprint.target) for blueprint in method.blueprints]
-
-
-def is_built_in(method: Method) -> bool:
-    return all(str(getattr(target, "__module__", "")).startswith("bgbench.") for target in _targets(method))
-
-
-def origin(method: Method) -> str:
-    """Where a user's class comes from. A built-in method is known by its name alone."""
-    return "" if is_built_in(method) else str(getattr(_targets(method)[0], "__module__", ""))
-
-
-def _has_source(target: Any) -> bool:
-    module = getattr(target, "__module__", "__main__")
-    return module != "__main__" and getattr(sys.modules.get(module), getattr(target, "__name__", ""), None) is target
+class Identity(NamedTuple):
+    origin: str  # where a user's class comes from. A built-in method is known by its name alone
+    code: dict[str, str]
+    files: dict[str, str]
+    input_digest: str  # never repeats if something could not be pinned down
 
 
 def _bytecode(code: CodeType) -> Iterator[Any]:
@@ -44,30 +34,69 @@ def _bytecode(code: CodeType) -> Iterator[Any]:
 
 def code_digest(target: Any) -> str:
     """Its source, and its `version` attribute, which can stand for what is not source: weights, a library."""
-    if _has_source(target):
+    if has_source(target):
         return digest([source_digest(target.__module__), getattr(target, "version", None)])
     methods = [target] if inspect.isfunction(target) else [m for _, m in inspect.getmembers(target, inspect.isfunction)]
     return digest([list(_bytecode(method.__code__)) for method in methods])
 
 
-def runs_its_source(target: Any) -> bool:
-    """False for a class from a notebook or script, and for one whose file changed after it was imported."""
-    return _has_source(target) and _first_seen.setdefault(target, now := code_digest(target)) == now
+def _name_of(target: Any) -> str:
+    return f"{getattr(target, '__module__', '')}.{getattr(target, '__qualname__', type(target).__name__)}"
 
 
-def is_current(method: Method, code: str) -> bool:
-    """Whether this process would run the code of that digest. A class without a file arrives by value."""
-    targets = _targets(method)
-    return not all(map(_has_source, targets)) or (
-        method_digests(method)[0] == code and all(map(runs_its_source, targets))
-    )
+class Identifier:
+    """Works out identities, each piece once. It lasts no longer than the planning of one run."""
+
+    def __init__(self) -> None:
+        self._harness = source_digest(_HARNESS)
+        self._code: dict[int, tuple[Any, str, bool]] = {}
+        self._files: dict[Path, str] = {}
+
+    def code_of(self, target: Any) -> tuple[str, bool]:
+        """The digest, and whether this process runs that code: not so for a file edited since it was imported."""
+        if id(target) not in self._code:
+            now = code_digest(target)
+            self._code[id(target)] = target, now, has_source(target) and _first_seen.setdefault(target, now) == now
+        return self._code[id(target)][1:]
+
+    def __call__(self, method: Method) -> Identity:
+        targets = [catalog.load_target(blueprint.target) for blueprint in method.blueprints]
+        code = {_name_of(target): self.code_of(target)[0] for target in targets} | {"harness": self._harness}
+        describe = Describer()
+        attributes = None
+        for blueprint, target in zip(method.blueprints, targets, strict=True):
+            if blueprint is method.model and (not method.is_built_in or method.kind == "command"):
+                # Its defaults and attributes can name files too, and a notebook can change the latter.
+                describe([blueprint.settings, _defaults(target, blueprint.settings)])
+                attributes = _plain_attributes(target, describe)
+            else:
+                describe([blueprint.settings[name] for name in getattr(target, "embedded", ())])
+        if method.kind == "command":
+            describe(method.model.build(0, 30.0).inputs())
+        for path in set(describe.files) - self._files.keys():
+            self._files[path] = path_digest(path)
+        files = {str(path): self._files[path] for path in describe.files}
+        is_known = describe.is_exact and all(self.code_of(target)[1] for target in targets)
+        inputs = digest([list(files.values()), describe.code, attributes]) if is_known else uuid4().hex
+        return Identity(
+            "" if method.is_built_in else str(getattr(method.target, "__module__", "")), code, files, inputs
+        )
+
+    def is_current(self, method: Method, code: dict[str, str]) -> bool:
+        """Whether this process would run that `code`. A class without a file arrives by value."""
+        targets = [catalog.load_target(blueprint.target) for blueprint in method.blueprints]
+        return code["harness"] == self._harness and all(
+            self.code_of(target) == (code.get(_name_of(target)), True) for target in targets if has_source(target)
+        )
 
 
-def method_digests(method: Method) -> tuple[str, str]:
-    """Of the code and of the input files. If the code cannot be pinned down, the second never repeats."""
-    targets = _targets(method)
-    harness = "" if is_built_in(method) else version("bgbench")  # a user's class may call into it
-    code = digest([*map(code_digest, targets), source_digest("bgbench.scoring.counts"), harness])
-    named = [Path(v).expanduser() for v in method.settings.values() if isinstance(v, str | Path)]
-    files = files_digest(path for path in named if path.suffix and os.path.isfile(path))  # noqa: PTH113
-    return code, files if all(map(runs_its_source, targets)) else uuid4().hex
+def _defaults(target: Any, given: dict[str, Any]) -> list[Any]:
+    """Those in use that may name a file. The others are written in the source, and so have its digest."""
+    defaults = (p.default for name, p in parameters_of(target).items() if name not in given)
+    return [value for value in defaults if isinstance(value, str | Path | list | tuple)]
+
+
+def _plain_attributes(target: Any, describe: Describer) -> Any:
+    plain = bool | int | float | str | Path
+    members = inspect.getmembers_static(target, lambda value: isinstance(value, plain))
+    return describe({name: value for name, value in members if not name.startswith("__")})

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from bgbench.algorithms.assembly import build
 from bgbench.algorithms.mbgs.learning import Learner
 from bgbench.algorithms.mbgs.silhouettes import Silhouettes
 from bgbench.algorithms.morphology import dilated
@@ -13,7 +14,7 @@ from bgbench.errors import BgbenchError
 
 def soft_maps(images: Iterable[np.ndarray], method: Method, seed: int, frame_rate: float) -> Iterator[np.ndarray]:
     """The model's probabilities, cleared of the specks that its refiner rejects."""
-    algorithm = method.build(seed, frame_rate)
+    algorithm = build(method, seed, frame_rate)
     if not (method.refiner and algorithm.model.gives_probabilities):
         raise BgbenchError(
             f"Silhouettes are learned from probabilities, and {method.name} gives none. Use dpgmm or kde."

@@ -2,25 +2,22 @@
 
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated
+from dataclasses import dataclass
+from multiprocessing import Pipe
+from typing import Annotated, Any
 
 import loky
-import numpy as np
 
-from bgbench.runs import identity
-from bgbench.runs.execute import Conditions, run_job
-from bgbench.runs.job import Failure, Job
+from bgbench.runs.execute import Conditions, Status, run_work
+from bgbench.runs.job import Failure, Progress, Work, after_a_crash
 from bgbench.settings.parameters import Within
 
-Progress = Callable[[float], None]  # takes the share of the work that is done
 _THREAD_VARIABLES = (
     "NUMBA_NUM_THREADS",
     "OMP_NUM_THREADS",
@@ -31,8 +28,38 @@ _THREAD_VARIABLES = (
 _WORK_WORTH_A_WORKER = 30_000_000  # pixels: about what is done in the time that a process takes to start
 
 
-def _start_worker(parent: int) -> None:
+@dataclass(frozen=True)
+class Local:
+    workers: Annotated[int, Within(1, 4096)] | None
+    threads: Annotated[int, Within(1, 256)]
+
+    is_local = True
+
+    @property
+    def width(self) -> int:
+        return self.workers or max(loky.cpu_count() // self.threads, 1)
+
+    def run(self, works: list[Work], progress: Progress) -> list[Failure]:
+        # Workers keep their temporary files here, so that none is left when they are killed.
+        with tempfile.TemporaryDirectory(prefix="bgbench-", ignore_cleanup_errors=True) as scratch:
+            return _Session(self, works, progress, scratch).run()
+
+
+class _PipedStatus(Status):
+    """In a worker. It sends work that is done, and is sent a word when a core falls idle."""
+
+    pipe: Any = None
+
+    def advance(self, work: int) -> None:
+        self.pipe.send(work)
+
+    def has_idle_core(self) -> bool:
+        return self.pipe.poll()
+
+
+def _start_worker(parent: int, pipe: Any, scratch: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and ends us
+    _PipedStatus.pipe, tempfile.tempdir = pipe, scratch
 
     def follow_parent() -> None:
         while os.getppid() == parent:
@@ -42,48 +69,39 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-@dataclass(frozen=True)
-class Local:
-    workers: Annotated[int, Within(1, 4096)] | None
-    threads: Annotated[int, Within(1, 256)]
+class _Session(Status):
+    """Each lane takes work from one queue. A lane has its own process, so that a crash has one suspect."""
 
-    @property
-    def width(self) -> int:
-        return self.workers or max(loky.cpu_count() // self.threads, 1)
-
-    def run(self, jobs: list[Job], progress: Progress) -> list[Failure]:
-        with TemporaryDirectory(prefix="bgbench-") as folder:
-            return _Session(self, jobs, Path(folder) / "board").run(progress)
-
-
-class _Session:
-    """Each lane takes jobs from one queue. A lane has its own process, so that a crash has one suspect."""
-
-    def __init__(self, engine: Local, jobs: list[Job], board: Path) -> None:
-        self.engine, self.jobs = engine, jobs
-        self.queue = deque(enumerate(jobs))
-        self.board = np.memmap(board, np.int64, "w+", shape=len(jobs) + 1)
-        self.conditions = Conditions(engine.threads, board=board)
+    def __init__(self, engine: Local, works: list[Work], progress: Progress, scratch: str) -> None:
+        self.engine, self.progress, self.scratch = engine, progress, scratch
+        self.queue, self.conditions = deque(works), Conditions(engine.threads)
+        self.total, self.done, self.idle_cores = sum(work.work for work in works), 0, 0
         self.failures: list[Failure] = []
         self.pools: list[loky.ProcessPoolExecutor] = []
-        self.stopped = threading.Event()
-        self.lock = threading.Lock()
+        self.stopped, self.lock = threading.Event(), threading.Lock()
 
-    def run(self, progress: Progress) -> list[Failure]:
-        methods = [task.method for job in self.jobs for task in job.tasks if task.method]
-        trusted = all(map(identity.is_built_in, methods))
-        small = trusted and not self.engine.workers and sum(job.work for job in self.jobs) < _WORK_WORTH_A_WORKER
-        lanes = 1 if small else min(self.engine.width, len(self.jobs))
+    def advance(self, work: int) -> None:
+        with self.lock:
+            self.done += work
+        self.progress(min(self.done / self.total, 1.0))
+
+    def has_idle_core(self) -> bool:
+        return self.idle_cores > 0
+
+    def run(self) -> list[Failure]:
+        methods = [task.method for work in self.queue for task in work.tasks]
+        trusted = all(method.is_built_in for method in methods)
+        is_small = self.total < _WORK_WORTH_A_WORKER and all(method.kind != "command" for method in methods)
+        lanes = 1 if trusted and is_small and not self.engine.workers else min(self.engine.width, len(self.queue))
         # This process is a lane too, unless a user's class could take other units down with it.
         here = trusted or len(methods) == 1
-        self.board[-1] = loky.cpu_count() - lanes * self.engine.threads
+        self.idle_cores = loky.cpu_count() - lanes * self.engine.threads
         first = [self.queue.popleft()] if here else []
-        with ThreadPoolExecutor(lanes + 1) as threads:
+        with ThreadPoolExecutor(lanes) as threads:
             try:
-                threads.submit(self._report, progress)
-                others = [threads.submit(self._lane, self._in_worker) for _ in range(lanes - here)]
+                others = [threads.submit(self._lane, _Worker(self).run) for _ in range(lanes - here)]
                 if here:
-                    self._lane(self._here, *first)
+                    self._lane(lambda work: run_work(work, self.conditions, self), *first)
                 while wait(others, timeout=0.1).not_done:  # a timeout lets Ctrl-C through on Windows
                     pass
                 for lane in others:
@@ -91,50 +109,61 @@ class _Session:
             finally:
                 with self.lock:
                     self.stopped.set()
-                    for pool in self.pools:
-                        pool.shutdown(kill_workers=True)
+                for pool in self.pools:
+                    pool.shutdown(kill_workers=True)
         return self.failures
 
-    def _report(self, progress: Progress) -> None:
-        work = np.array([job.work for job in self.jobs], float)
-        per_frame = work / [job.length for job in self.jobs] / work.sum()
-        while not self.stopped.wait(0.25):
-            progress(min(float(self.board[:-1] @ per_frame), 1.0))
-
-    def _lane(self, runner: Callable[[], Callable[[Job, Conditions], list[Failure]]], *first: tuple[int, Job]) -> None:
-        run, own = runner(), deque(first)
+    def _lane(self, run: Callable[[Work], list[Failure]], *first: Work) -> None:
+        own = deque(first)
         while not self.stopped.is_set():
             try:
-                slot, job = (own or self.queue).popleft()
+                work = (own or self.queue).popleft()
             except IndexError:
                 break
-            self.failures.extend(run(job, replace(self.conditions, slot=slot)))
-        self.board[-1] += self.engine.threads
+            self.failures.extend(run(work))
+        with self.lock:
+            self.idle_cores += self.engine.threads
 
-    def _here(self) -> Callable[[Job, Conditions], list[Failure]]:
-        return run_job
 
-    def _in_worker(self) -> Callable[[Job, Conditions], list[Failure]]:
-        pool: loky.ProcessPoolExecutor | None = None
+class _Worker:
+    """A process, which is started when it is first needed and again after a crash."""
 
-        def run(job: Job, conditions: Conditions) -> list[Failure]:
-            nonlocal pool
-            with self.lock:
-                if self.stopped.is_set():
-                    return []
-                if pool is None:
-                    limits = dict.fromkeys(_THREAD_VARIABLES, str(self.engine.threads))
-                    pool = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
-                    self.pools.append(pool)
-                future = pool.submit(run_job, job, conditions)
-            try:
-                return future.result()
-            except Exception as error:
-                pool = None
-                if len(job.passes) > 1:  # find the culprit by giving each pass a process
-                    return [
-                        failure for tasks in job.passes for failure in run(replace(job, passes=[tasks]), conditions)
-                    ]
-                return [Failure.of_worker(task.unit, error) for task in job.tasks]
+    def __init__(self, session: _Session) -> None:
+        self.session = session
+        self.pool: Any = None
 
-        return run
+    def _start(self) -> None:
+        session = self.session
+        self.pipe, self._its_end = Pipe()
+        self._was_told = False
+        self.pool = loky.ProcessPoolExecutor(
+            1,
+            initializer=_start_worker,
+            initargs=(os.getpid(), self._its_end, session.scratch),
+            env=dict.fromkeys(_THREAD_VARIABLES, str(session.engine.threads)),
+        )
+        session.pools.append(self.pool)
+
+    def run(self, work: Work) -> list[Failure]:
+        session = self.session
+        with session.lock:
+            if session.stopped.is_set():
+                return []
+            if self.pool is None:
+                self._start()
+            future = self.pool.submit(run_work, work, session.conditions, _PipedStatus())
+        while wait([future], timeout=0.1).not_done and not session.stopped.is_set():
+            self._exchange_news()
+        try:
+            return [] if session.stopped.is_set() else future.result()
+        except Exception as error:
+            self.pool = None
+            again, failures = after_a_crash(work, error)
+            return failures + [failure for part in again for failure in self.run(part)]
+
+    def _exchange_news(self) -> None:
+        while self.pipe.poll():
+            self.session.advance(self.pipe.recv())
+        if self.session.has_idle_core() and not self._was_told:
+            self.pipe.send("idle")
+            self._was_told = True

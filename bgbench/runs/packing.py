@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bgbench.runs.job import Job, Task
-from bgbench.settings import catalog
+from bgbench.settings.describing import Describer
 
 _MODEL_PIXELS_PER_JOB = 4_000_000  # bounds a worker's memory
 _PASSES_PER_JOB = 16  # bounds the work that an interruption loses
 
 
+def model_of(task: Task) -> tuple[object, ...]:
+    """Equal for tasks that can share a model, since they differ at most in their refiner."""
+    method = task.method
+    if method.kind == "masks" or (method.kind == "parts" and method.target.needs_feedback):
+        return (task.key,)
+    settings = method.model.settings if method.kind == "parts" else Describer()(method.model.settings)
+    return id(method.target), repr(settings), task.unit.seed
+
+
 def shared_passes(tasks: list[Task]) -> list[list[Task]]:
     passes: dict[object, list[Task]] = {}
     for task in tasks:
-        method = task.method
-        shared = method and method.refiner and not catalog.load_target(method.model.target).needs_feedback
-        passes.setdefault((repr(method.model), task.unit.seed) if method and shared else task.key, []).append(task)
+        passes.setdefault(model_of(task), []).append(task)
     return [tasks[i : i + _PASSES_PER_JOB] for tasks in passes.values() for i in range(0, len(tasks), _PASSES_PER_JOB)]
 
 
@@ -36,10 +43,13 @@ def _balanced(jobs: list[Job], workers: int) -> Iterator[Job]:
 
 
 def packed(videos: list[Job], workers: int) -> list[Job]:
-    """From one job for each video. The longest come first."""
+    """From one job for each video."""
     jobs = []
     for job in videos:
+        # A method that is given the whole video may hold all of it, so it has a job to itself.
+        jobs += [replace(job, passes=[tasks]) for tasks in job.passes if tasks[0].method.kind == "predict"]
+        others = [tasks for tasks in job.passes if tasks[0].method.kind != "predict"]
         most = min(max(_MODEL_PIXELS_PER_JOB // job.pixels, 1), _PASSES_PER_JOB)
-        parts = -(-len(job.passes) // most)
-        jobs += [replace(job, passes=job.passes[part::parts]) for part in range(parts)]
-    return sorted(_balanced(jobs, workers), key=lambda job: -job.work)
+        parts = -(-len(others) // most)
+        jobs += [replace(job, passes=others[part::parts]) for part in range(parts)]
+    return list(_balanced(jobs, workers))

@@ -1,162 +1,153 @@
-"""The three ways in which a pass makes masks: from parts, from any object with `apply`, or from files."""
+"""A pass: one model's way through one sequence, for all of the units that share it."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from time import perf_counter
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from bgbench.algorithms.assembly import assemble
+from bgbench.algorithms.registry import Method
+from bgbench.datasets.sequence import Sequence
 from bgbench.errors import BgbenchError
 from bgbench.frames.images import size_of
-from bgbench.runs.job import Job
+from bgbench.methods import clock
+from bgbench.methods.contract import Step
+from bgbench.methods.isolation import Isolation
+from bgbench.methods.reel import Reel, Shared
+from bgbench.methods.video import LabelledVideo
+from bgbench.runs.job import Job, Task
 from bgbench.runs.recorder import Recorder
 from bgbench.runs.shots import Shot
+from bgbench.scoring.curves import ProbabilityCounts
 
-_OPENCV_SHADOW = 127
+
+def reel_of(sequence: Sequence, shared: Shared | None = None, only: list[int] | None = None) -> Reel:
+    """All of a sequence's frames, training ones first; or `only` those with these numbers."""
+    parts = [(part, part.numbers) for part in (sequence.training, sequence.footage) if part]
+    parts = parts if only is None else [(sequence.footage, only)]
+    return Reel(sequence.name, sequence.category, sequence.frame_rate, parts, sequence.depth, shared)
 
 
-class _Clock:
-    """Wall time, less what numba spends compiling or loading kernels."""
+class Instance:
+    """A method's model, with the state that is private to it. All calls into it belong inside `active()`."""
 
-    def __init__(self) -> None:
-        self._timer: Any = None
+    def __init__(self, model: Any, isolation: Isolation | None) -> None:
+        self.model, self._isolation = model, isolation
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        event = sys.modules.get("numba.core.event")
-        if event is None:
-            yield
-            return
-        self._timer = event.TimingListener()
-        with event.install_listener("numba:compiler_lock", self._timer):
-            yield
+    @classmethod
+    def of(cls, method: Method, seed: int, frame_rate: float) -> "Instance":
+        if method.is_built_in:
+            return cls(method.model.build(seed, frame_rate), None)
+        isolation = Isolation(method.target, seed)
+        with isolation.active():
+            return cls(replace(method.model, target=isolation.target).build(seed, frame_rate), isolation)
 
-    def _now(self) -> float:
-        return perf_counter() - (self._timer.duration if self._timer and self._timer.done else 0)
+    def active(self) -> AbstractContextManager[None]:
+        return self._isolation.active() if self._isolation else nullcontext()
 
-    def time(self, function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-        start = self._now()
-        result = function(*arguments)
-        return result, self._now() - start
+    def fit(self, lessons: list[tuple[Sequence, list[int]]]) -> None:
+        videos = [LabelledVideo(reel_of(s), numbers, s.truth_of(numbers)) for s, numbers in lessons]
+        with self.active():
+            self.model.fit(videos)
+
+    def copy(self, seed: int) -> "Instance":
+        """For one video, so that nothing passes from it to the next. Call it, and use the copy, while active."""
+        memo: dict[int, Any] = {}
+        try:
+            model = deepcopy(self.model, memo)
+        except Exception as error:
+            raise BgbenchError(
+                f"Each video needs its own copy of the fitted method, and copy.deepcopy failed ({error}). "
+                "Give the class a __deepcopy__, or open such things in predict."
+            ) from error
+        return Instance(model, self._isolation and Isolation(type(model), seed, memo))
+
+    @property
+    def needs_closing(self) -> bool:
+        return hasattr(self.model, "close")
+
+    def close(self) -> None:
+        if self.needs_closing:
+            with self.active():
+                self.model.close()
 
 
 class Pass:
-    def __init__(self, job: Job, recorders: list[Recorder]) -> None:
-        self.job, self.recorders = job, recorders
-        self.clock = _Clock()
-        self.frames_seen = 0
-        self.next_shot: Shot | None = None
+    """Feed it a job's shots, and then `finish` it. Whatever happens, `close` it.
+
+    Args:
+        job: That it is part of.
+        tasks: Its units.
+        shared: With the job's other passes.
+        fitted: A model that is ready, and that its owner will close. By default a new one is built.
+    """
+
+    def __init__(self, job: Job, tasks: list[Task], shared: Shared, fitted: Instance | None = None) -> None:
+        self.tasks, self._curve = tasks, _Curve()
+        seed, rate = tasks[0].unit.seed or 0, job.sequence.frame_rate
+        with ExitStack() as stack:
+            self._instance = fitted or Instance.of(tasks[0].method, seed, rate)
+            if fitted is None:
+                stack.callback(self._instance.close)
+            self.recorders = [Recorder(job, task) for task in tasks]
+            for recorder in self.recorders:
+                stack.callback(recorder.close)
+            reel = reel_of(job.sequence, shared, job.scored if job.reads_masks else None)
+            predictor = assemble([task.method for task in tasks], self._instance.model, seed, rate)
+            self._steps: Any = predictor.steps(reel)
+            stack.callback(self._stop)
+            self._cleanup = stack.pop_all()
 
     def feed(self, shots: list[Shot]) -> None:
-        with self.clock.running():
-            for shot, coming in zip(shots, [*shots[1:], None], strict=True):
-                self.next_shot = coming
-                self.step(shot)
-                self.frames_seen += 1
+        with self._instance.active(), clock.without_compiling():
+            for shot in shots:
+                step = next(self._steps)
+                if shot.reference:
+                    _check_size(step, shot, self.tasks[0].method)
+                    self._curve.add(step, shot.reference.truth)
+                for row, recorder in enumerate(self.recorders):
+                    recorder.add(shot, step, row)
 
-    def step(self, shot: Shot) -> None:
-        raise NotImplementedError
-
-    def cost(self, seconds: float) -> float | None:
-        """The first frame allocates and warms up, so it is timed only if there is no other."""
-        return seconds if self.frames_seen or self.job.length == 1 else None
+    def _stop(self) -> None:
+        with self._instance.active():
+            self._steps.close()
 
     def close(self) -> None:
-        """After the last frame, before the results are stored."""
+        self._cleanup.close()
+
+    def curve(self) -> dict[str, np.ndarray]:
+        return self._curve.arrays()
 
 
-class SharedModel(Pass):
-    """One pixel model under any number of refiners. Each unit is charged for the model and its own refiner."""
-
-    def __init__(self, job: Job, recorders: list[Recorder]) -> None:
-        super().__init__(job, recorders)
-        pipelines = [
-            r.task.method.build(r.task.unit.seed or 0, job.sequence.frame_rate) for r in recorders if r.task.method
-        ]
-        self.model, self.refiners = pipelines[0].model, [pipeline.refiner for pipeline in pipelines]
-        self.thresholds = None
-        if self.model.gives_probabilities:
-            from bgbench.scoring.thresholds import ThresholdCounts
-
-            self.thresholds = ThresholdCounts()
-        for recorder in recorders:
-            recorder.thresholds = self.thresholds
-
-    def step(self, shot: Shot) -> None:
-        assert shot.frame is not None
-        if not self.frames_seen:
-            from bgbench.algorithms.pipeline import start_parts
-
-            start_parts([self.model, *self.refiners], *shot.frame.shape[:2])
-        evidence, shared = self.clock.time(self.model.observe, shot.frame, True)
-        if self.next_shot:
-            shared += self.clock.time(self.model.expect, self.next_shot.frame)[1]
-        refined = [self.clock.time(refiner.refine, shot.frame, evidence, True) for refiner in self.refiners]
-        if self.thresholds and shot.reference:  # only now, or the wait for a GPU would go untimed
-            self.thresholds.add(np.asarray(evidence), shot.reference.truth)
-        for refiner, recorder, (mask, own) in zip(self.refiners, self.recorders, refined, strict=True):
-            if self.model.needs_feedback:
-                own += self.clock.time(self.model.feed_back, shot.frame, mask)[1]
-            recorder.add(shot, mask, self.cost(shared + own))
-            if "tracks" in refiner.offers:
-                recorder.add_tracks(shot, refiner.tracks())
+def _check_size(step: Step, shot: Shot, method: Method) -> None:
+    assert shot.reference
+    if step.masks[0].shape != shot.reference.truth.shape:
+        raise BgbenchError(
+            f"{method.model.settings['pictures'].images[shot.number]} is {size_of(step.masks[0])}, "
+            f"but its truth is {size_of(shot.reference.truth)}. Write masks at that size."
+        )
 
 
-class WholeAlgorithm(Pass):
-    """Code that we do not control: it gets its own copy of each frame, and its masks are checked."""
+class _Curve:
+    """Counts at each threshold, if every scored frame has probabilities."""
 
-    def __init__(self, job: Job, recorders: list[Recorder]) -> None:
-        super().__init__(job, recorders)
-        task = recorders[0].task
-        assert task.method
-        self.algorithm = task.method.build(task.unit.seed or 0, job.sequence.frame_rate)
-        self.training = job.sequence.training is not None
+    def __init__(self) -> None:
+        self._counts: Any = None
+        self._is_whole = True
 
-    def step(self, shot: Shot) -> None:
-        assert shot.frame is not None
-        if self.training and not shot.training:
-            self.training = False
-            getattr(self.algorithm, "end_training", lambda: None)()
-        frame = shot.frame.copy()
-        result, seconds = self.clock.time(self.algorithm.apply, frame)
-        if not np.array_equal(frame, shot.frame):
-            raise BgbenchError("apply() wrote into its frame. Work on frame.copy().")
-        self.recorders[0].add(shot, checked_mask(result, frame), self.cost(seconds))
+    def add(self, step: Step, truth: np.ndarray) -> None:
+        if step.evidence is not None:
+            from bgbench.scoring.thresholds import ThresholdCounts  # late, since it needs numba
 
+            self._counts = self._counts or ThresholdCounts()
+            self._counts.add(np.asarray(step.evidence), truth)
+        elif step.probability is not None:
+            self._counts = self._counts or ProbabilityCounts()
+            self._counts.add(step.probability, truth)
+        else:
+            self._is_whole = False
 
-def checked_mask(result: Any, frame: np.ndarray) -> np.ndarray:
-    """What a user's `apply` returned, as a bool mask."""
-    mask = np.asarray(result)
-    if mask.shape not in (frame.shape[:2], (*frame.shape[:2], 1)):
-        found = "None" if result is None else f"shape {mask.shape}"
-        raise BgbenchError(f"apply() returned {found}; it must return a mask of shape {frame.shape[:2]}.")
-    mask = mask.reshape(frame.shape[:2])
-    if mask.dtype == bool:
-        return mask
-    top = mask.max() if mask.dtype.kind in "iuf" else np.nan
-    if not 0 <= top <= 255 or 1 < top < _OPENCV_SHADOW or (mask.dtype.kind == "f" and (mask % 1).any()):
-        raise BgbenchError(f"apply() returned {mask.dtype} values up to {top}; a mask is bool, 0/1 or 0/255.")
-    return mask > (127 if top > 1 else 0)
-
-
-class MaskFiles(Pass):
-    def __init__(self, job: Job, recorders: list[Recorder]) -> None:
-        super().__init__(job, recorders)
-        self.masks = recorders[0].task.masks
-
-    def step(self, shot: Shot) -> None:
-        assert shot.reference and self.masks
-        levels = self.masks(shot.number)
-        if levels.shape != shot.reference.truth.shape:
-            raise BgbenchError(
-                f"{self.masks.images[shot.number]} is {size_of(levels)}, but its truth is "
-                f"{size_of(shot.reference.truth)}. Write masks at that size."
-            )
-        self.recorders[0].add(shot, levels > 127)
-
-
-def pass_for(job: Job, recorders: list[Recorder]) -> Pass:
-    method = recorders[0].task.method
-    return (MaskFiles if method is None else SharedModel if method.refiner else WholeAlgorithm)(job, recorders)
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self._counts.arrays() if self._is_whole else {}

@@ -1,22 +1,27 @@
 """Expands requests into units, and leaves out those that are done."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bgbench.algorithms.registry import Method
 from bgbench.datasets.registry import Source
-from bgbench.datasets.sequence import Sequence
 from bgbench.errors import BgbenchError
 from bgbench.frames.selection import Selection, format_ranges
-from bgbench.results.store import Store, Unit
-from bgbench.runs import identity
-from bgbench.runs.job import Failure, Job, Task
-from bgbench.runs.masks import MaskSet, saved_masks_folder
-from bgbench.runs.packing import packed, shared_passes
+from bgbench.results.store import Store
+from bgbench.results.units import Unit
+from bgbench.results.upkeep import Findings, bring_up_to_date
+from bgbench.runs import saved_masks
+from bgbench.runs.identity import Identifier, Identity
+from bgbench.runs.job import Failure, Fold, Job, Task, Work
+from bgbench.runs.mask_sets import MaskSet
+from bgbench.runs.packing import model_of, packed, shared_passes
+from bgbench.runs.splits import Division, Split
+from bgbench.runs.videos import OpenVideo, open_video
 from bgbench.settings.parameters import Seed, checked
-from bgbench.storage.digests import digest, files_digest, source_digest
+from bgbench.storage.digests import digest, files_digest
 
 log = logging.getLogger("bgbench")
 
@@ -24,57 +29,46 @@ log = logging.getLogger("bgbench")
 @dataclass(frozen=True)
 class Request:
     dataset: Source
-    method: Method | MaskSet
+    method: Method
     seed: int = 0
     frames: Selection | None = None
+    split: Split | None = None
+    masks: MaskSet | None = None  # for a method of the kind "masks"
 
 
 @dataclass
-class _Video:
-    """A sequence with the frames to score, or the reason that it cannot be."""
+class _Showing:
+    """A video with the frames to score, and the tasks that are scored on those."""
 
     source: Source
-    name: str
-    category: str
-    sequence: Sequence | None = None
-    scored: list[int] = field(default_factory=list)
-    data_digest: str = ""
-    error: BaseException | None = None
+    video: OpenVideo
+    scored: list[int]
     tasks: dict[str, Task] = field(default_factory=dict)
 
 
-def _open(source: Source, name: str, category: str, frames: Selection | None) -> _Video:
-    video = _Video(source, name, category)
-    try:
-        video.sequence = sequence = source.open(name)
-        video.scored = [number for number in sequence.truth.numbers if frames is None or number in frames]
-        files = [*sequence.footage.files, *(sequence.training.files if sequence.training else ())]
-        files += sequence.truth.files(video.scored)
-        code = identity.code_digest(type(source.adapter))
-        pairing = list(sequence.footage.numbers), list(sequence.truth.numbers), sequence.frame_rate
-        video.data_digest = digest([source.variant, name, code, pairing, files_digest(files)])
-    except Exception as error:
-        video.error = error
-    return video
-
-
 class Plan:
+    """The units that some requests come to.
+
+    Args:
+        requests: What to run.
+        output: The folder with the store.
+        save_masks: Whether every mask is to be written.
+    """
+
     def __init__(self, requests: Iterable[Request], output: Path, save_masks: bool) -> None:
         self.output, self.save_masks = output, save_masks
         self.failures: list[Failure] = []
-        self._videos: dict[tuple[object, ...], _Video] = {}
-        self._digests: dict[int, tuple[str, str]] = {}
-        self._counting_digest = source_digest("bgbench.scoring.counts")
+        self._findings, self._identify = Findings(), Identifier()
+        self._videos: dict[tuple[object, ...], OpenVideo | Exception] = {}
+        self._showings: dict[tuple[object, ...], _Showing] = {}
+        self._lessons: dict[str, list[tuple[OpenVideo, list[int]]]] = {}  # by the key of a task that is fitted
+        self._identities: dict[int, Identity] = {}
         self._present: dict[int, dict[str, str]] = {}
+        self._divisions: dict[tuple[object, ...], list[Division]] = {}
         requests = list(requests)  # keeps them alive, since the caches above go by id
         for request in requests:
             self._add(request)
-        self.units = {key: task.unit for video in self._videos.values() for key, task in video.tasks.items()}
-        self._broken = {
-            (video.source.name, video.source.variant, video.category, video.name)
-            for video in self._videos.values()
-            if video.error
-        }
+        self.units = self._findings.planned
         places: dict[tuple[object, ...], Unit] = {}
         for unit in self.units.values():
             if places.setdefault(unit.place, unit) is not unit:
@@ -83,97 +77,167 @@ class Plan:
                     "data or code. Tell them apart with dataset.name=NAME or algorithm.name=NAME."
                 )
 
-    def _add(self, request: Request) -> None:
-        source, method = request.dataset, request.method
-        present = self._present.get(id(source)) or self._present.setdefault(id(source), source.present())
-        located = method.locate(present, source.wanted is not None) if isinstance(method, MaskSet) else {}
-        videos = []
-        for name in located or present:
-            key = source.name, source.variant, source.root, name, request.frames
-            if key not in self._videos:
-                self._videos[key] = _open(source, name, present[name], request.frames)
-            videos.append(self._videos[key])
-        whole = all(video.sequence and len(video.scored) == len(video.sequence.truth.numbers) for video in videos)
-        selection = "" if whole or request.frames is None else str(request.frames)
-        if not any(video.scored or video.error for video in videos):
-            assert videos[0].sequence
-            scored = format_ranges(videos[0].sequence.truth.numbers)[:80]
-            raise BgbenchError(f"frames={selection} holds no scored frame. Those of {videos[0].name} are {scored}.")
-        for video in videos:
-            if not (video.scored or video.error):
-                log.warning(f"{video.name} has no scored frame within frames={selection}, and is left out.")
-                continue
-            unit = self._unit(request, video, selection)
+    def _open(self, source: Source, name: str, frames: Selection | None) -> OpenVideo | Exception:
+        key = source.name, source.settings_digest, source.root, getattr(source.adapter, "truth", None), name, frames
+        if key not in self._videos:
             try:
-                if video.error:
-                    raise video.error
-                task = (
-                    Task(unit.key, unit, method)
-                    if isinstance(method, Method)
-                    else _mask_task(method, located, video, unit)
-                )
-                video.tasks[task.key] = task
+                self._videos[key] = open_video(source, name, frames, self._identify.code_of(type(source.adapter))[0])
             except Exception as error:
-                self.failures.append(Failure.of(unit, error))
+                self._videos[key] = error
+        return self._videos[key]
 
-    def _unit(self, request: Request, video: _Video, selection: str) -> Unit:
-        method, source = request.method, video.source
-        masks = isinstance(method, MaskSet)
-        unit = Unit(
+    def _categories(self, source: Source) -> dict[str, str]:
+        if id(source) not in self._present:
+            self._present[id(source)] = source.present()
+            everything = source.adapter.categories().items()
+            self._findings.listed |= {(source.name, source.variant, category, name) for name, category in everything}
+        return self._present[id(source)]
+
+    def _folds(self, request: Request, opened: dict[str, OpenVideo | Exception]) -> dict[str, Division]:
+        """The fold in which each video is tested."""
+        method, split = request.method, request.split
+        if split is None and method.learns:
+            raise BgbenchError(
+                f"{method.name} has fit(), so say what it may learn from: split=videos, split=bsuv or split=frames. "
+                "To run it without fitting, set split=none."
+            )
+        if split is None or not (method.learns or split.selection):
+            return {}
+        videos = {name: video for name, video in opened.items() if isinstance(video, OpenVideo)}
+        if len(videos) < len(opened) and split.label:  # the others would be fitted on less than the row says
+            name = min(opened.keys() - videos.keys())
+            raise BgbenchError(f"{name} is needed for the folds, and cannot be read: {opened[name]}")
+        key = split, *map(id, videos.values())
+        if key not in self._divisions:
+            self._divisions[key] = split.divide(videos)
+        return {name: fold for fold in self._divisions[key] for name in fold.tested}
+
+    def _add(self, request: Request) -> None:
+        source, categories = request.dataset, self._categories(request.dataset)
+        located = request.masks.locate(categories, source.wanted is not None) if request.masks else {}
+        opened = {name: self._open(source, name, request.frames) for name in located or categories}
+        folds, selection = self._folds(request, opened), _selection(request, opened)
+        for name, video in opened.items():
+            unit = self._unit(request, name, categories[name], selection)
+            if isinstance(video, Exception):
+                self._findings.broken[unit.video] = source.root
+                self.failures.append(Failure.of(unit, video))
+                continue
+            lessons = folds[name].lessons if name in folds else {}
+            seen = set(lessons.get(name, ()))
+            scored = [number for number in video.chosen if number not in seen] if seen else video.chosen
+            if not scored:
+                log.warning(f"{name} has no scored frame within frames={selection}, and is left out.")
+                continue
+            unit = replace(unit, data_digest=video.data_digest, location=video.location)
+            taught = [(opened[other], frames) for other, frames in lessons.items()] if request.method.learns else []
+            try:
+                task = self._task(request, unit, video, scored, located.get(name), taught)  # type: ignore[arg-type]
+            except Exception as error:
+                self._findings.failed.append(unit)
+                self.failures.append(Failure.of(unit, error))
+                continue
+            showing = self._showings.setdefault((id(video), unit.selection), _Showing(source, video, scored))
+            showing.tasks[task.key], self._findings.planned[task.key] = task, task.unit
+
+    def _unit(self, request: Request, name: str, category: str, selection: str) -> Unit:
+        method, source, masks = request.method, request.dataset, request.masks
+        if id(method) not in self._identities:
+            self._identities[id(method)] = self._identify(method)
+        identity = self._identities[id(method)]
+        split = request.split if method.learns else None
+        return Unit(
             dataset=source.name,
             variant=source.variant,
-            category=video.category,
-            sequence=video.name,
-            algorithm=method.label,
-            label=method.label,
-            origin="",
+            category=category,
+            sequence=name,
+            algorithm=method.name,
+            label=f"{method.label} {split.label if split else ''}".strip(),
+            origin=masks.origin if masks else identity.origin,
             source="masks" if masks else "run",
             seed=None if masks else checked("seed", request.seed, Seed),
             selection=selection,
-            settings={},
-            changed=[],
-            code_digest=self._counting_digest,
-            data_digest=video.data_digest,
-            input_digest="",
-        )
-        if isinstance(method, MaskSet):
-            return replace(unit, origin=method.origin, settings={"masks": str(method.root), "pattern": method.pattern})
-        if id(method) not in self._digests:
-            self._digests[id(method)] = identity.method_digests(method)
-        code, files = self._digests[id(method)]
-        named = replace(unit, algorithm=method.name, origin=identity.origin(method))
-        return replace(
-            named, settings=method.settings, changed=list(method.changed), code_digest=code, input_digest=files
+            settings=method.settings | ({"masks": str(masks.root), "pattern": masks.pattern} if masks else {}),
+            changed=list(method.changed),
+            data_digest="",
+            input_digest=identity.input_digest,
+            code=identity.code,
+            supervision=masks.supervision if masks else split.supervision if split else "none",
+            pooled=method.pooled,
+            files=identity.files,
         )
 
-    def jobs(self, workers: int) -> list[Job]:
-        """For the units that the store lacks, longest first."""
-        done = Store(self.output).update(self.units, self._broken, [failure.unit for failure in self.failures])
-        jobs = []
-        for video in self._videos.values():
-            tasks = [task for key, task in video.tasks.items() if key not in done or self._lacks_masks(task, video)]
-            if not tasks or video.sequence is None:
+    def _task(
+        self,
+        request: Request,
+        unit: Unit,
+        video: OpenVideo,
+        scored: list[int],
+        masks_folder: Path | None,
+        lessons: list[tuple[OpenVideo, list[int]]],
+    ) -> Task:
+        method, inputs = request.method, list[object]()
+        if request.masks and masks_folder:
+            pictures = request.masks.open(masks_folder, scored, video.sequence.footage)
+            inputs += files_digest(pictures.images.files()), pictures.labels, pictures.turn, request.masks.looks_ahead
+            settings = {"pictures": pictures, "looked_ahead": request.masks.looks_ahead}
+            method = replace(method, model=replace(method.model, settings=settings))
+        inputs += sorted((other.data_digest, digest(frames)) for other, frames in lessons)
+        unit = replace(unit, input_digest=digest([unit.input_digest, inputs])) if inputs else unit
+        task = Task(unit.key, unit, method)
+        if lessons:
+            self._lessons[task.key] = lessons
+        return task
+
+    def work(self, workers: int) -> list[Work]:
+        """For the units that the store lacks, longest first. Stale results are set aside."""
+        stored = bring_up_to_date(Store(self.output), self._findings)
+        plain: list[Job] = []
+        folds: dict[tuple[object, ...], list[Job]] = defaultdict(list)
+        for showing in self._showings.values():
+            tasks, video = self._missing(showing, stored), showing.video
+            if not tasks:
                 continue
             try:
                 video.sequence.describe()  # settles every reading here, once for all workers
-                first = video.sequence.truth.read(video.scored[0])
+                pixels = video.sequence.truth.read(showing.scored[0]).size
             except Exception as error:
                 self.failures += [Failure.of(task.unit, error) for task in tasks]
                 continue
-            work = video.sequence, video.source.protocol, video.scored, shared_passes(tasks)
-            jobs.append(Job(*work, first.size, self.output, self.save_masks))
-        return packed(jobs, workers)
+            job = Job(video.sequence, showing.source.protocol, showing.scored, [], pixels, self.output)
+            if passes := shared_passes([task for task in tasks if task.key not in self._lessons]):
+                plain.append(replace(job, passes=passes))
+            fitted: dict[tuple[object, ...], list[Task]] = defaultdict(list)
+            for task in (task for task in tasks if task.key in self._lessons):
+                fitted[model_of(task), *((id(v), id(frames)) for v, frames in self._lessons[task.key])].append(task)
+            for fitting, sharers in fitted.items():
+                folds[fitting].append(replace(job, passes=[sharers]))
+        works: list[Work] = [*packed(plain, workers)]
+        for jobs in folds.values():
+            works.append(Fold([(v.sequence, frames) for v, frames in self._lessons[jobs[0].tasks[0].key]], jobs))
+        return sorted(works, key=lambda work: -work.work)
 
-    def _lacks_masks(self, task: Task, video: _Video) -> bool:
-        if not (self.save_masks and task.method and video.sequence):
-            return False
-        folder = saved_masks_folder(self.output, task.unit)
-        saved = sum(1 for _ in folder.glob("bin*.png"))
-        return not (folder / f".{task.key}").exists() or saved < len(video.sequence.footage.numbers)
+    def _missing(self, showing: _Showing, stored: dict[str, Unit]) -> list[Task]:
+        found = []
+        for task in showing.tasks.values():
+            if self.save_masks:
+                folder = saved_masks.folder_for(self.output, task.unit, self.units, stored)
+                task = replace(task, masks_folder=folder)
+                if not saved_masks.are_whole(folder, task.key, len(showing.video.sequence.footage.numbers)):
+                    (folder / f".{task.key}").unlink(missing_ok=True)
+                    found.append(task)
+                    continue
+            if task.key not in stored:
+                found.append(task)
+        return found
 
 
-def _mask_task(masks: MaskSet, located: dict[str, Path], video: _Video, unit: Unit) -> Task:
-    assert video.sequence
-    pictures = masks.open(located[video.name], video.scored, video.sequence.footage)
-    unit = replace(unit, input_digest=digest([files_digest(pictures.images.files()), masks.labels, pictures.turn]))
-    return Task(unit.key, unit, masks=pictures)
+def _selection(request: Request, opened: dict[str, OpenVideo | Exception]) -> str:
+    """The frames that are scored, in words, if they are not the protocol's."""
+    videos = [video for video in opened.values() if isinstance(video, OpenVideo)]
+    is_whole = len(videos) == len(opened) and all(len(v.chosen) == len(v.sequence.truth.numbers) for v in videos)
+    chosen = "" if is_whole or request.frames is None else str(request.frames)
+    if len(videos) == len(opened) and not any(video.chosen for video in videos):
+        scored = format_ranges(videos[0].sequence.truth.numbers)[:80]
+        raise BgbenchError(f"frames={chosen} holds no scored frame. Those of {videos[0].sequence.name} are {scored}.")
+    return ", ".join(filter(None, (chosen, request.split.selection if request.split else "")))

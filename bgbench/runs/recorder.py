@@ -3,12 +3,11 @@
 import heapq
 import os
 import platform
-import re
 import sys
 import time
 from array import array
 from bisect import bisect_left
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,14 +17,16 @@ import numpy as np
 
 from bgbench.frames.images import encode
 from bgbench.frames.selection import format_ranges
+from bgbench.methods.contract import Step
 from bgbench.results.store import Store, common_frames
-from bgbench.runs import tracks
+from bgbench.results.units import FileWatch
+from bgbench.runs import saved_masks, tracks
 from bgbench.runs.job import Job, Task
-from bgbench.runs.masks import saved_masks_folder
 from bgbench.runs.shots import Shot
 from bgbench.scoring.counts import Counts
-from bgbench.scoring.metrics import f_measure, mean_similarity
-from bgbench.storage.outputs import MASK_FILE, MASK_NAME
+from bgbench.scoring.curves import curve_scores
+from bgbench.scoring.metrics import mean_similarity
+from bgbench.storage.outputs import MASK_NAME
 
 _WORST_FRAMES = 3
 _PICTURE_WIDTH = 480
@@ -57,31 +58,26 @@ def _machine() -> dict[str, Any]:
 class Recorder:
     def __init__(self, job: Job, task: Task) -> None:
         self.job, self.task = job, task
-        self.seconds, self.timed_frames = 0.0, 0
-        self.thresholds: Any = None
-        self._numbers = job.sequence.footage.numbers
+        self._seconds, self._timed_frames = 0.0, 0
+        self._looked_ahead: bool | None = False
         self._counts = array("q")
         self._common_numbers = common_frames(job.scored)
         self._common: list[tuple[Shot, np.ndarray]] = []
         self._worst: list[tuple[int, int, Shot, np.ndarray]] = []
-        self._masks = saved_masks_folder(job.output, task.unit) if job.save_masks and task.method else None
-        if self._masks:
-            self._masks.mkdir(parents=True, exist_ok=True)
-            for old in self._masks.iterdir():
-                if (
-                    MASK_FILE.fullmatch(old.name)
-                    or re.fullmatch(r"\.[0-9a-f]{16}", old.name)
-                    or old.name in tracks.FILES
-                ):
-                    old.unlink(missing_ok=True)
         self._tracks: tracks.TrackWriter | None = None
+        if task.masks_folder:
+            self._numbers = job.sequence.footage.numbers
+            saved_masks.clear(task.masks_folder)
 
-    def add(self, shot: Shot, mask: np.ndarray, seconds: float | None = None) -> None:
-        if seconds is not None:
-            self.seconds += seconds
-            self.timed_frames += 1
-        if self._masks and not shot.training:
-            (self._masks / MASK_NAME.format(shot.number)).write_bytes(encode(mask))
+    def add(self, shot: Shot, step: Step, row: int) -> None:
+        """Take this unit's part of a step, which is the one at index `row`."""
+        mask = step.masks[row]
+        self._looked_ahead = self._looked_ahead or step.looked_ahead
+        if step.seconds:
+            self._seconds += step.seconds[row]
+            self._timed_frames += 1
+        if self.task.masks_folder and not shot.training:
+            self._save(self.task.masks_folder, shot.number, mask, step.sightings[row] if step.sightings else None)
         if shot.reference is None:
             return
         counts = shot.reference.count(mask)
@@ -93,16 +89,19 @@ class Recorder:
             push = heapq.heappush if len(self._worst) < _WORST_FRAMES else heapq.heapreplace
             push(self._worst, (errors, shot.number, shot, np.packbits(mask)))
 
-    def add_tracks(self, shot: Shot, sightings: list[Any]) -> None:
-        if self._masks and not shot.training:
-            self._tracks = self._tracks or tracks.TrackWriter(*(self._masks / name for name in tracks.FILES))
-            self._tracks.add(bisect_left(self._numbers, shot.number) + 1, sightings)
+    def _save(self, folder: Path, number: int, mask: np.ndarray, sightings: list[Any] | None) -> None:
+        (folder / MASK_NAME.format(number)).write_bytes(encode(mask))
+        if sightings is not None:
+            self._tracks = self._tracks or tracks.TrackWriter(*(folder / name for name in tracks.FILES))
+            self._tracks.add(bisect_left(self._numbers, number) + 1, sightings)
 
-    def finish(self, threads: int) -> None:
-        job, store = self.job, Store(self.job.output)
+    def close(self) -> None:
         if self._tracks:
             self._tracks.close()
-        readings = job.sequence.describe() | ({"masks": str(self.task.masks.scheme)} if self.task.masks else {})
+
+    def finish(self, threads: int, curve: dict[str, np.ndarray]) -> None:
+        """Store the unit, with its pass's counts at each threshold if there are any."""
+        job, task, store = self.job, self.task, Store(self.job.output)
         counts = np.array(self._counts, np.int64).reshape(len(job.scored), len(Counts._fields))
         totals = Counts(*counts.sum(axis=0).tolist())
         kept = {shot.number: (shot, mask) for shot, mask in self._common + [worst[2:] for worst in self._worst]}
@@ -111,12 +110,18 @@ class Recorder:
             "counts": counts,
             "mask_frame": np.array(sorted(kept)),
             "mask": np.array([kept[number][1] for number in sorted(kept)]),
+            **curve,
         }
+        readings = job.sequence.describe()
+        if job.reads_masks:
+            readings["masks"] = str(task.method.model.settings["pictures"].scheme)
         facts = {
             **totals._asdict(),
             "similarity": mean_similarity(*counts.T[:3]),
-            "fps": self.timed_frames / self.seconds if self.seconds else None,
-            "threads": threads if self.task.method else None,
+            **(curve_scores(curve, totals.tp + totals.fn, totals.fp + totals.tn) if curve else {}),
+            "fps": self._timed_frames / self._seconds if self._seconds else None,
+            "threads": None if task.method.kind in ("masks", "command") else threads,
+            "looks_ahead": self._looked_ahead,
             "frames": format_ranges(job.scored),
             "frame_count": len(job.scored),
             "readings": readings,
@@ -124,26 +129,20 @@ class Recorder:
             "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             **_machine(),
         }
-        if self.thresholds:
-            arrays |= self.thresholds.arrays()
-            tp = arrays["threshold_tp"]
-            curve = f_measure(tp, arrays["threshold_fp"], totals.tp + totals.fn - tp)
-            if totals.tp + totals.fn:
-                facts |= {"best_threshold_f": curve.max(), "best_threshold": arrays["threshold"][curve.argmax()]}
         self._save_pictures(store, {number: shot for number, (shot, _) in kept.items()})
-        if self._masks:
-            (self._masks / f".{self.task.key}").touch()
-        store.save(self.task.unit, facts, arrays, self.task.key)
+        if task.masks_folder:
+            (task.masks_folder / f".{task.key}").touch()
+        # A file that changed while the method ran is one that it writes, such as a log.
+        written = FileWatch().changed_files(task.unit)
+        unit = replace(task.unit, files={path: own for path, own in task.unit.files.items() if path not in written})
+        store.save(unit, facts, arrays, task.key)
 
     def _save_pictures(self, store: Store, shots: dict[int, Shot]) -> None:
-        numbers = store.without_picture(self.task.unit, shots)
-        if self.job.reads_masks:
-            frames: Any = (
-                self.job.sequence.intake()(image, origin)
-                for _, image, origin in self.job.sequence.footage.read(numbers)
-            )
+        numbers, sequence = store.without_picture(self.task.unit, shots), self.job.sequence
+        if self.job.needs_frames:
+            frames: Any = (shots[number].frame for number in numbers)
         else:
-            frames = (shots[number].frame for number in numbers)
+            frames = (sequence.intake()(image, origin) for _, image, origin in sequence.footage.read(numbers))
         for number, frame in zip(numbers, frames, strict=True):
             reference, step = shots[number].reference, -(-frame.shape[1] // _PICTURE_WIDTH)
             assert reference

@@ -5,19 +5,23 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bgbench.algorithms.pipeline import Pipeline
+from bgbench.algorithms.assembly import assemble
+from bgbench.algorithms.registry import Method
 from bgbench.errors import BgbenchError
 from bgbench.frames.depth import Depth
 from bgbench.frames.footage import FileFootage, ImageFootage, VideoFootage
 from bgbench.frames.images import encode
 from bgbench.frames.intake import Intake
 from bgbench.frames.video import Damage, VideoWriter
+from bgbench.methods.contract import Step
+from bgbench.methods.reel import Reel
 from bgbench.runs import tracks
-from bgbench.runs.passes import checked_mask
+from bgbench.settings import catalog
 from bgbench.storage.delivery import Delivery
 from bgbench.storage.outputs import MASK_NAME, OutputFolder
 
@@ -90,7 +94,8 @@ def _names(footage: FileFootage, extras: Extras, tracking: bool) -> list[str]:
 
 def segment(
     footage: FileFootage,
-    algorithm: Any,
+    method: Method,
+    seed: int,
     frame_rate: float,
     extras: Extras,
     output: OutputFolder,
@@ -102,33 +107,53 @@ def segment(
 
     Args:
         footage: The frames.
-        algorithm: A fresh object with `apply`.
-        frame_rate: Of the overlay.
+        method: What makes the masks.
+        seed: For the method.
+        frame_rate: For the method, and of the overlay.
         extras: What to write besides masks.
         output: Where.
         progress: Is told the share that is done.
     """
     if isinstance(footage, ImageFootage) and output.path.resolve() == footage.images.folder.resolve():
         raise BgbenchError(f"{output.path} holds the frames. Choose another output=DIR.")
-    ours = isinstance(algorithm, Pipeline)
-    if extras.probability and not (algorithm.model.gives_probabilities if ours else hasattr(algorithm, "probability")):
-        raise BgbenchError("This algorithm has no probabilities. Leave out probability=true, or use dpgmm or kde.")
-    if extras.background and not hasattr(algorithm, "background"):
-        raise BgbenchError("This algorithm has no background image. Leave out background=true.")
-    tracking, depth, damage = ours and "tracks" in algorithm.refiner.offers, Depth.of(footage.samples()), list[Damage]()
-    intake, length = Intake(depth), len(footage.numbers)
-    with Delivery(output, _names(footage, extras, tracking), footage.files[:1]) as delivery:
-        with ExitStack() as stack:
-            files = _Files(delivery, extras, tracking, frame_rate, stack)
-            for number, image, origin in footage.salvage(damage.append):
-                frame = intake(image, origin)
-                mask = algorithm.apply(frame) if ours else checked_mask(algorithm.apply(frame.copy()), frame).copy()
-                probability = algorithm.probability() if extras.probability else None
-                files.add(number, frame, mask, probability, algorithm.tracks() if tracking else [])
-                progress(files.count / max(length, files.count))
+    depth, damage, length = Depth.of(footage.samples()), list[Damage](), len(footage.numbers)
+    tracking = method.refiner is not None and "tracks" in catalog.load_target(method.refiner.target).offers
+    delivery = Delivery(output, _names(footage, extras, tracking), footage.files[:1])
+    with ExitStack() as stack:
+        model = method.model.build(seed, frame_rate)
+        if hasattr(model, "close"):
+            stack.callback(model.close)
+        if extras.background and not hasattr(model, "background"):
+            raise BgbenchError("This algorithm has no background image. Leave out background=true.")
+        reel, intake = (
+            Reel(Path(footage.files[0]).stem, "", frame_rate, [(footage, footage.numbers)], depth),
+            Intake(depth),
+        )
+        stack.enter_context(reel.shared.cleanup)
+        steps: Any = stack.enter_context(closing(assemble([method], model, seed, frame_rate).steps(reel)))  # type: ignore[type-var]
+        stack.enter_context(delivery)
+        files = _Files(delivery, extras, tracking, frame_rate, stack)
+        for index, (number, image, origin) in enumerate(footage.salvage(damage.append)):
+            reel.shared.frames = {index: (frame := intake(image, origin))}
+            step = next(steps)
+            probability = _probability(step, model, frame.shape[1]) if extras.probability else None
+            files.add(number, frame, step.masks[0], probability, step.sightings[0] if tracking else [])
+            progress(files.count / max(length, files.count))
         cut_off = footage.cut_off if isinstance(footage, VideoFootage) else None
         if cut_off or not files.count:
             raise BgbenchError(f"{footage.files[0]} breaks after {files.count} frames ({cut_off or 'none decodes'}).")
         if extras.background:
-            delivery.write(_BACKGROUND, encode(algorithm.background()))
+            delivery.write(_BACKGROUND, encode(model.background()))
     return Segmented(files.count, depth, damage)
+
+
+def _probability(step: Step, model: Any, width: int) -> np.ndarray:
+    if step.evidence is not None:
+        from bgbench.algorithms.parts import probability_of  # late, since it needs numba
+
+        return probability_of(step.evidence, width)
+    if step.probability is not None:
+        return step.probability / 255 if step.probability.dtype == np.uint8 else step.probability
+    if hasattr(model, "probability"):
+        return model.probability()
+    raise BgbenchError("This algorithm has no probabilities. Leave out probability=true, or use dpgmm or kde.")

@@ -25,11 +25,11 @@ class Shot(NamedTuple):
 
 def _shots(job: Job) -> Iterator[Shot]:
     sequence, truth = job.sequence, job.sequence.truth
-    if job.reads_masks:
+    if not job.needs_frames:
         yield from (Shot(number, None, Reference(truth.read(number))) for number in job.scored)
         return
     intake, scored = sequence.intake(), set(job.scored)
-    if sequence.training:
+    if sequence.training and not job.reads_masks:
         for number, image, origin in sequence.training.read(sequence.training.numbers):
             yield Shot(number, intake(image, origin), None, training=True)
     for number, image, origin in sequence.footage.read(job.shown):

@@ -10,8 +10,8 @@ from bgbench.protocol import Protocol
 from bgbench.report.progress import progress_bar
 from bgbench.results import store
 from bgbench.results.store import Record, Store
-from bgbench.runs import masks
-from bgbench.runs.job import Failure
+from bgbench.runs import saved_masks
+from bgbench.runs.job import Engine, Failure
 from bgbench.runs.plan import Plan, Request
 from bgbench.settings import catalog
 from bgbench.settings.parameters import checked_settings
@@ -39,6 +39,13 @@ class Outcome:
     def scores(self) -> "pd.DataFrame":
         return self.stored[self.stored["key"].isin(self.keys)].reset_index(drop=True)
 
+    @property
+    def own_scores(self) -> "pd.DataFrame":
+        """As `scores`, under labels that need not set them apart from the rest of the store."""
+        from bgbench.results.scores import scores_of
+
+        return scores_of([record for record in self.records if record.key in self.keys])
+
     def contests(self, with_rivals: bool = False) -> list["Contest"]:
         """The units that were asked for, failed ones too. Rivals are other stored methods on the same videos."""
         from bgbench.results.scores import scores_of
@@ -48,8 +55,8 @@ class Outcome:
         if not asked:
             return []
         failed = [failure.unit for failure in self.failures]
-        videos = {unit.video for unit in (*failed, *(record.unit for record in asked))}
-        shown = [record for record in self.records if record.unit.video in videos] if with_rivals else asked
+        videos = {(unit.video, place) for unit in (*failed, *(r.unit for r in asked)) for place in (unit.location, "")}
+        shown = [r for r in self.records if (r.unit.video, r.unit.location) in videos] if with_rivals else asked
         found = contests(scores_of(shown, failed), self.protocols)
         return [contest for contest in found if contest.scores["key"].isin(self.keys).any()]
 
@@ -65,7 +72,7 @@ class Outcome:
         return "\n".join(lines[:10] + [f"... and {len(lines) - 10} more causes."] * (len(lines) > 10))
 
 
-def resolve_engine(name: str = "local", overrides: Mapping[str, Any] | None = None) -> Any:
+def resolve_engine(name: str = "local", overrides: Mapping[str, Any] | None = None) -> Engine:
     overrides = dict(overrides or {})
     config = overrides if "_target_" in overrides else catalog.entry("engine", name) | overrides
     engine = catalog.load_target(config.pop("_target_"))
@@ -75,16 +82,21 @@ def resolve_engine(name: str = "local", overrides: Mapping[str, Any] | None = No
 def run_requests(
     requests: Iterable[Request],
     output: OutputFolder,
-    engine: Any = None,
+    engine: Engine | None = None,
     save_masks: bool = False,
     also_claim: Iterable[str] = (),
 ) -> Outcome:
     requests, engine = list(requests), engine or resolve_engine()
     for root in {request.dataset.root for request in requests} - {None}:
         output.refuse_inside(root or Path())
+    if engine.is_local:
+        for method in {repr(request.method.blueprints): request.method for request in requests}.values():
+            method.check()
     plan = Plan(requests, output.path, save_masks)
-    output.claim(store.FOLDER, SCORES, LOG, *[masks.SAVED] * save_masks, *also_claim)
-    jobs = plan.jobs(engine.width)
+    output.claim(store.FOLDER, SCORES, LOG, *also_claim)
+    if save_masks:
+        output.claim(saved_masks.FOLDER)
+    jobs = plan.work(engine.width)
     failures = list(plan.failures)
     tasks = [task for job in jobs for task in job.tasks]
     if jobs:

@@ -16,6 +16,7 @@ from bgbench.datasets.registry import Source
 from bgbench.errors import BgbenchError, import_extra
 from bgbench.frames.selection import Selection
 from bgbench.runs.plan import Request
+from bgbench.runs.splits import Split
 from bgbench.runs.sweep import LOG, run_requests
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.metrics import metric_named
@@ -45,12 +46,14 @@ class Search:
     seed: int = 0
     frames: Selection | None = None
     metric: str | None = None
+    split: Split | None = None
+    entry: dict[str, Any] | None = None  # the algorithm's YAML, if it is the user's own
 
     def method(self, trial: dict[str, Any]) -> Method:
-        return resolve_method(self.algorithm, self.settings | trial)
+        return resolve_method(self.algorithm, self.settings | trial, self.entry)
 
     def request(self, method: Method, videos: list[str]) -> Request:
-        return Request(replace(self.dataset, wanted=tuple(videos)), method, self.seed, self.frames)
+        return Request(replace(self.dataset, wanted=tuple(videos)), method, self.seed, self.frames, self.split)
 
 
 class _Tuner:
@@ -96,7 +99,7 @@ class _Tuner:
         outcome = run_requests(requests, self.output, self.engine)
         if outcome.failures:
             raise BgbenchError(f"{outcome.complaint()}\nDetails are in {self.output.path / LOG}.")
-        self.scores = pd.concat([self.scores, outcome.scores]).drop_duplicates("key")
+        self.scores = pd.concat([self.scores, outcome.own_scores]).drop_duplicates("key")
 
     def merit(self, videos: list[str], labels: list[str] | None = None) -> pd.Series:
         """Each trial's score over `videos`, the higher the better. Earlier trials come first, and win ties."""
@@ -122,6 +125,10 @@ def tune(search: Search, output: OutputFolder, engine: Any) -> Table:
     checked("seed", search.seed, Seed)
     if not search.space:
         raise BgbenchError("Nothing to tune. Give a range, such as 'algorithm.NAME=interval(0.1,0.9)'.")
+    if search.method({}).learns and search.split and search.split.label:
+        raise BgbenchError(
+            "tune chooses settings video by video, which folds of videos do not allow. Use split=frames."
+        )
     tuner = _Tuner(search, OutputFolder(output.path / "tuning"), engine)
     if search.dataset.root:
         output.refuse_inside(search.dataset.root)
@@ -145,14 +152,14 @@ def tune(search: Search, output: OutputFolder, engine: Any) -> Table:
         chosen[HELD_OUT] = {video: best([v for v in videos if v != video], blind_labels) for video in videos}
     base = search.method({})
     requests = [search.request(base, videos)] + [
-        search.request(replace(search.method(trial), name=f"{base.label} ({how})", changed={}), [video])
+        search.request(replace(search.method(trial), name=f"{base.label} ({how})", changed={}, pooled=True), [video])
         for how, per_video in chosen.items()
         for video, trial in per_video.items()
     ]
     outcome = run_requests(requests, output, engine)
     if outcome.failures:
         raise BgbenchError(outcome.complaint())
-    table = rank_table(Contest(search.dataset.name, search.dataset.protocol, outcome.scores), search.metric)
+    table = rank_table(Contest(search.dataset.name, search.dataset.protocol, outcome.own_scores), search.metric)
     winners = next(iter(chosen.values()))
     table.notes += [
         f"Tuned on test: the best of {trials} trials, chosen on the very frames that it is scored on, so optimistic.",

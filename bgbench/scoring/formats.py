@@ -1,11 +1,12 @@
 """Tables as CSV, Markdown and LaTeX. In each, a name stays text whatever characters it holds."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from bgbench.scoring.table import GAP, Table
+from bgbench.scoring.grid import GAP, Grid
 from bgbench.storage.outputs import OutputFolder, table_files
 
 _FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])")
@@ -28,19 +29,30 @@ def frame_to_csv(frame: pd.DataFrame) -> str:
     return safe.rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
-def to_csv(*tables: Table) -> str:
+def to_csv(*tables: Grid) -> str:
     """One line a cell, unrounded."""
     cells = [
-        (table.title, row.label, row.source, column.key, row.values.get(column.key), rank)
+        (
+            table.title,
+            row.label,
+            row.source,
+            column.key,
+            row.values.get(column.key),
+            rank,
+            row.supervision,
+            row.looks_ahead,
+        )
         for table in tables
         for column in table.columns
         for row, rank in zip(table.rows, table.ranks(column), strict=True)
     ]
-    frame = pd.DataFrame(cells, columns=["table", "method", "source", "column", "score", "rank"])
+    frame = pd.DataFrame(
+        cells, columns=["table", "method", "source", "column", "score", "rank", "supervision", "looks_ahead"]
+    )
     return frame_to_csv(frame.astype({"rank": "Int64"}))
 
 
-def _lines(table: Table) -> list[list[str]]:
+def _lines(table: Grid) -> list[list[str]]:
     heading = [table.rows_are, *(column.heading for column in table.columns)]
     return [heading, *([label, *cells] for label, cells in zip(table.labels(), table.cells(), strict=True))]
 
@@ -52,7 +64,7 @@ def _markdown_text(text: str) -> str:
     )
 
 
-def to_markdown(*tables: Table) -> str:
+def to_markdown(*tables: Grid) -> str:
     blocks = []
     for table in tables:
         lines = ["| " + " | ".join(map(_markdown_text, line)) + " |" for line in _lines(table)]
@@ -61,7 +73,7 @@ def to_markdown(*tables: Table) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def to_latex(*tables: Table) -> str:
+def to_latex(*tables: Grid) -> str:
     """For the booktabs package."""
     lines = []
     for table in tables:
@@ -73,6 +85,6 @@ def to_latex(*tables: Table) -> str:
     return "\n".join(lines)
 
 
-def write_tables(output: OutputFolder, stem: str, tables: list[Table]) -> list[Path]:
+def write_tables(output: OutputFolder, stem: str, tables: Sequence[Grid]) -> list[Path]:
     formats = zip(table_files(stem), (to_csv, to_markdown, to_latex), strict=True)
     return [output.write(name, render(*tables)) for name, render in formats]

@@ -58,6 +58,7 @@ _BUILT_IN = {
     "mcc": Metric("MCC", mcc),
     "errors": Metric("Wrong pixels (FP + FN)", lambda tp, fp, fn, tn: fp + fn, True),
     "best_threshold_f": Metric("F-measure at the best threshold, before post-processing", None),
+    "average_precision": Metric("Average precision, before post-processing", None),
 }
 CDNET_SEVEN = tuple(_BUILT_IN)[:7]
 

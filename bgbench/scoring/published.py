@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from bgbench.published import SOURCES, published_scores
+from bgbench.published import SOURCES, published_scores, published_supervision
+from bgbench.scoring.grid import Column, Row
 from bgbench.scoring.standings import OVERALL, Contest, in_order, rank_table
-from bgbench.scoring.table import Column, Row, Table
+from bgbench.scoring.table import Table
 
 _TABLE_OF = {"sabs": "sabs", "star": "star", "cdnet": "cdnet2012"}
 _UNRANKED = "DP-GMM, con com"  # as in Table 2
@@ -14,7 +15,11 @@ def published_table(name: str) -> Table:
     scores = published_scores(name)
     keys = list(dict.fromkeys(key for values in sorted(scores.values(), key=len, reverse=True) for key in values))
     columns = [Column(key, key, 3 if name == "sabs" else 4, False) for key in keys]
-    rows = [Row(method, values, "published", method != _UNRANKED) for method, values in scores.items()]
+    rows = [
+        # One that was trained on some of these videos' frames was scored on other frames than the rest.
+        Row(method, scores[method], "published", method != _UNRANKED and trained != "same videos", trained, None)
+        for method, trained in published_supervision(name).items()
+    ]
     return in_order(Table(f"Published: {SOURCES[name]}", columns, rows, ["Ranks are among the rows shown."]))
 
 

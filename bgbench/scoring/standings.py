@@ -1,15 +1,17 @@
-"""Builds rank tables from scores. Rows meet in a table only if they were scored on the same frames."""
+"""The standings: rank tables from scores. Rows meet in a table only if they were scored on the same frames."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
 from bgbench.protocol import Protocol
+from bgbench.scoring.grid import Column, Row
 from bgbench.scoring.metrics import CDNET_SEVEN, metric_named
 from bgbench.scoring.ranking import by_category, by_video, cdnet_ranking
-from bgbench.scoring.table import Column, Row, Table
+from bgbench.scoring.table import Table
 
 OVERALL = "mean"
 _VIDEOS_WORTH_A_COLUMN = 12
@@ -39,12 +41,30 @@ class Contest:
             return f"{len(present & listed)} of {len(listed)} videos{others}"
         return f"{len(present)} video{'s' * (len(present) != 1)}"
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether it has all of the benchmark's videos, and no others."""
+        listed = {video for videos in self.protocol.videos.values() for video in videos}
+        return not listed or listed == {video for _, video in self.videos}
+
     def finished(self) -> pd.DataFrame:
-        """Methods by videos: whether there is a result for every seed that the method was given."""
-        done = self.scores[self.scores["tp"].notna()]
-        seeds = done.groupby(["label", "category", "sequence"]).size().unstack([1, 2]) if len(done) else pd.DataFrame()
-        given = self.scores.groupby("label", sort=False)["seed"].nunique(dropna=False)
-        return seeds.reindex(index=given.index, columns=self._columns()).ge(given, axis=0)
+        """Methods by videos: whether there is a result, and no seed has failed."""
+        sound = (
+            self.scores["tp"].notna().groupby([self.scores[name] for name in ("label", "category", "sequence")]).all()
+        )
+        table = sound.unstack([1, 2], fill_value=False)
+        return table.reindex(index=self.scores["label"].unique(), columns=self._columns(), fill_value=False)
+
+    def rows(self) -> dict[str, Row]:
+        """An empty row for each method, with its marks."""
+        found: dict[str, Row] = {}
+        marks = self.scores[["label", "supervision", "looks_ahead", "outdated"]].drop_duplicates()
+        for label, supervision, looks_ahead, outdated in marks.itertuples(index=False):
+            row = found.setdefault(label, Row(label, {}, supervision=supervision, looks_ahead=None))
+            row.looks_ahead = row.looks_ahead if pd.isna(looks_ahead) else bool(row.looks_ahead or looks_ahead)
+            row.outdated |= bool(outdated)
+            row.ranked = not row.outdated
+        return found
 
     def by_video(self, metric: str | None = None) -> pd.DataFrame:
         return by_video(self.scores, metric or self.protocol.metric).reindex(columns=self._columns())
@@ -61,25 +81,40 @@ class Contest:
         return pd.MultiIndex.from_tuples(self.videos, names=["category", "sequence"])
 
 
+@dataclass
+class _Field:
+    """Scores that can be ranked together, while they are being gathered."""
+
+    selections: list[str]
+    truths: dict[tuple[str, str], Any]  # by video: the frames, and the truth's totals
+    rows: list[pd.DataFrame]
+
+    def admits(self, selection: str, truths: dict[tuple[str, str], Any]) -> bool:
+        """Requests that are written differently can still come to the same frames."""
+        shared = self.truths.keys() & truths.keys()
+        is_related = selection in self.selections or (bool(shared) and bool(selection) and bool(self.selections[0]))
+        return is_related and all(self.truths[video] == truths[video] for video in shared)
+
+
 def contests(scores: pd.DataFrame, protocols: dict[str, Protocol]) -> Iterator[Contest]:
     for (dataset, variant), rows in scores.groupby(["dataset", "variant"], sort=False):
-        # Requests that are written differently can still come to the same frames.
-        groups: list[tuple[list[str], dict[tuple[str, str], str]]] = []
-        for selection, part in rows.groupby("selection"):
+        fields: list[_Field] = []
+        # Format 1 did not know its data by content, so only the totals can show that the truth has changed since.
+        for (selection, _), part in rows.groupby(["selection", -rows["format"]]):
             done = part[part["tp"].notna()]
-            frames = dict(zip(zip(done["category"], done["sequence"], strict=True), done["frames"], strict=True))
-            for selections, known in groups:
-                shared = known.keys() & frames.keys()
-                if selections[0] and shared and all(known[video] == frames[video] for video in shared):
-                    selections.append(selection)
-                    known |= frames
-                    break
-            else:
-                groups.append(([selection], frames))
-        for selections, _ in groups:
-            name = f"{dataset} {variant}".strip() + (f", frames {selections[0]}" if selections[0] else "")
-            chosen = rows[rows["selection"].isin(selections)]
-            unique = chosen.drop_duplicates(["label", "category", "sequence", "seed"])
+            totals = zip(done["frames"], done["tp"] + done["fn"], done["fp"] + done["tn"], strict=True)
+            truths = dict(zip(zip(done["category"], done["sequence"], strict=True), totals, strict=True))
+            home = next((field for field in fields if field.admits(selection, truths)), None)
+            if home is None:
+                fields.append(home := _Field([], {}, []))
+            home.selections.append(selection)
+            home.truths |= truths
+            home.rows.append(part)
+        names: set[str] = set()
+        for field in fields:
+            name = f"{dataset} {variant}".strip() + (f", frames {field.selections[0]}" if field.selections[0] else "")
+            names.add(name := f"{name}, on earlier truth" if name in names else name)
+            unique = pd.concat(field.rows).drop_duplicates(["label", "category", "sequence", "seed"]).sort_index()
             yield Contest(name, protocols.get(dataset, Protocol()), unique)
 
 
@@ -105,19 +140,21 @@ def rank_table(contest: Contest, metric: str | None = None, per_video: bool = Fa
     overall = contest.overall(videos, metric)
     speed = contest.scores.groupby("label")["fps"].mean().dropna() if contest.scores["fps"].notna().any() else {}
     cells, complete = values.to_dict("index"), done.to_dict("index")
-    rows = []
+    rows, marked = [], contest.rows()
     for label, has in complete.items():
-        row = Row(label, {key: cells[label][key] for key in has if has[key]})
+        row = replace(marked[label], values={key: cells[label][key] for key in has if has[key]})
         if all(has.values()):
             row.values[OVERALL] = overall[label]
             row.values |= {"fps": speed[label]} if label in speed else {}
         rows.append(row)
-    whole = " of " not in contest.coverage
+    whole = contest.is_complete
     columns.append(Column(OVERALL, "total" if contest.sums(metric) else "mean", decimals, kind.lower_is_better, whole))
     columns += [Column("fps", "fps", 0)] if len(speed) else []
     notes = [protocol.note] if protocol.note else []
     if (seeds := contest.scores["seed"].nunique()) > 1:
-        notes.append(f"Scores are means over each method's seeds (up to {seeds}).")
+        notes.append(f"Each score is the mean over the seeds that it has, of up to {seeds}.")
+    if any(row.outdated for row in rows):
+        notes.append("A row whose files have changed has no rank. Run it again.")
     return in_order(Table(f"{contest.name}: {kind.title}, {contest.coverage}", columns, rows, notes))
 
 
@@ -134,13 +171,15 @@ def in_order(table: Table) -> Table:
 
 def cdnet_table(contest: Contest) -> Table | None:
     """changedetection.net's style, for the methods that have every video."""
+    marked = contest.rows()
     complete = contest.finished().all(axis=1)
+    complete[[label for label, row in marked.items() if not row.ranked]] = False
     if not complete.any():
         return None
     ranking = cdnet_ranking(contest.scores[contest.scores["label"].isin(complete.index[complete])])
     columns = [Column("category_rank", "rank across categories", 2), Column("rank", "mean rank", 2)]
     columns += [Column(name, metric_named(name).title, 4) for name in (*CDNET_SEVEN, "shadow_fpr", "mcc")]
-    rows = [Row(label, values) for label, values in ranking.to_dict("index").items()]
+    rows = [replace(marked[label], values=values) for label, values in ranking.to_dict("index").items()]
     notes = ["These ranks depend on which other methods are in the table; the order by mean score does not."]
     if (contest.scores["precision"].isna() & (contest.scores["fn"] > 0)).any():
         notes.append("Where a method marks nothing in a video, its undefined precision and MCC count as 0.")

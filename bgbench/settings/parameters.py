@@ -93,12 +93,12 @@ def changes(defaults: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[st
     return dict(sorted(found.items()))
 
 
+def spelt(value: Any) -> str:
+    """As a user would type it."""
+    if isinstance(value, bool) or value is None:
+        return {True: "true", False: "false", None: "null"}[value]
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def spelt_out(settings: Mapping[str, Any]) -> str:
-    """As a user would type them."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, bool) or value is None:
-            return {True: "true", False: "false", None: "null"}[value]
-        return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
-
-    return " ".join(f"{key}={text(value)}" for key, value in settings.items())
+    return " ".join(f"{key}={spelt(value)}" for key, value in settings.items())

@@ -1,85 +1,79 @@
-"""Digests of source code and data, so that results and compiled kernels never outlive either."""
+"""Knows values and files by their content. A file's digest is remembered, so that it is read only once."""
 
-import ast
 import hashlib
+import io
 import json
 import os
-import site
-import sys
-import sysconfig
-from collections.abc import Iterable, Iterator
-from functools import cache
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import find_spec, resolve_name
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+import platformdirs
 
+from bgbench.storage.outputs import OutputFolder
 
-def source_digest(module: str) -> str:
-    """Covers `module` and what it imports, at any depth, from its own package or from uninstalled code."""
-    package = module.partition(".")[0]
-    digests: dict[str, str] = {}
-    waiting = [module]
-    while waiting:
-        name = waiting.pop()
-        top = name.partition(".")[0]
-        if name in digests or (top != package and (top == "bgbench" or _is_installed(top))):
-            continue
-        digests[name], imports = _read(name)
-        waiting += imports
-    return digest(sorted(digests.values()))
-
-
-def files_digest(paths: Iterable[str | Path]) -> str:
-    """By name, size and time of change: reading a dataset's every byte would cost as much as a run."""
-    stats = ((os.path.basename(path), os.stat(path)) for path in paths)  # noqa: PTH116, PTH119
-    return digest([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
+_SETTLED_NS = 2_000_000_000  # some disks keep times no finer than this, and would not show a second change
+_BATCH, _BLOCK = 256, 1 << 20
 
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()[:16]
 
 
-@cache
-def _is_installed(top: str) -> bool:
-    spec = _find(top)
-    return spec is None or top in sys.stdlib_module_names or (spec.origin or "").startswith(_INSTALLED)
+def remembered(key: object, compute: Callable[[], Any]) -> Any:
+    """What `compute` gave for this `key` before, in any process. The cache may be deleted, or be read-only."""
+    name = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
+    path = platformdirs.user_cache_path("bgbench") / "digests" / name
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    value = compute()
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(uuid4().hex)
+        partial.write_text(json.dumps(value))
+        partial.replace(path)
+    return value
 
 
-def _find(name: str) -> ModuleSpec | None:
-    """Like `find_spec`, but without importing parent packages."""
-    if name in sys.modules:
-        return sys.modules[name].__spec__
-    parent = name.rpartition(".")[0]
-    if not parent:
-        return find_spec(name)
-    spec = _find(parent)
-    folders = spec and spec.submodule_search_locations
-    return PathFinder.find_spec(name, list(folders)) if folders else None
+def _read_through(paths: Sequence[str | Path]) -> str:
+    total = hashlib.sha256()
+    for path in paths:
+        with io.FileIO(path) as file:
+            total.update(b"%d:" % (size := os.fstat(file.fileno()).st_size))
+            for _ in range(0, size, _BLOCK):
+                total.update(file.read(min(size, _BLOCK)))
+    return total.hexdigest()
 
 
-def _read(name: str) -> tuple[str, list[str]]:
-    spec = _find(name)
-    if spec is None or not spec.has_location:
-        return "", []
-    path = Path(str(spec.origin))
-    source = path.read_bytes()
-    return hashlib.sha256(source).hexdigest(), _imports_of(source, spec.parent) if path.suffix == ".py" else []
+def files_digest(paths: Sequence[str | Path]) -> str:
+    """Of the content of these files, in this order. Their names do not count."""
+
+    def compute() -> str:
+        with ThreadPoolExecutor(2) as pool:
+            return digest(list(pool.map(_read_through, (paths[i : i + _BATCH] for i in range(0, len(paths), _BATCH)))))
+
+    # No program can set the time of a file's last change of status, as it can that of its content.
+    stats = [(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, paths)]
+    if not stats or time.time_ns() - max(stat[-1] for stat in stats) < _SETTLED_NS:
+        return compute()
+    return remembered(["files", os.path.abspath(paths[0]), stats], compute)  # noqa: PTH100
 
 
-@cache
-def _imports_of(source: bytes, parent: str | None) -> list[str]:
-    return list(_imports(ast.parse(source), parent))
-
-
-def _imports(node: ast.AST, parent: str | None) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and (parent or not node.level):
-        base = resolve_name("." * node.level + (node.module or ""), parent)
-        yield base
-        yield from (f"{base}.{alias.name}" for alias in node.names)
-    elif not isinstance(node, ast.expr):
-        for child in ast.iter_child_nodes(node):
-            yield from _imports(child, parent)
+def path_digest(path: Path) -> str:
+    """Of a file, or of the names and content of all that a folder holds, but for hidden files and our own output."""
+    if not path.is_dir():
+        return files_digest([path])
+    found: list[Path] = []
+    for folder, inner, names in os.walk(path, followlinks=True):
+        if ".bgbench" in inner:
+            inner[:], names = OutputFolder(folder).not_ours(inner), OutputFolder(folder).not_ours(names)
+        here = Path(folder).resolve()
+        inner[:] = [name for name in inner if not name.startswith((".", "__pycache__"))]
+        inner[:] = [name for name in inner if not here.is_relative_to((here / name).resolve())]  # a link in a circle
+        found += filter(Path.is_file, (Path(folder, name) for name in names if not name.startswith(".")))
+    found.sort()
+    return digest([[file.relative_to(path).as_posix() for file in found], files_digest(found)])

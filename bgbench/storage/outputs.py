@@ -1,5 +1,7 @@
 """Writing files safely: whole or not at all, and never over somebody else's."""
 
+import hashlib
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -93,6 +95,12 @@ class OutputFolder:
         with atomic_write(self.path / name) as file:
             file.write(content.encode() if isinstance(content, str) else content)
         return self.path / name
+
+
+def safe_name(text: str) -> str:
+    """`text` as one folder name on any system. Two different texts never get the same one."""
+    safe = re.sub(r"[^\w=+,. -]", "_", text).strip(". ")[:120]
+    return safe if safe == text else f"{safe}-{hashlib.sha256(json.dumps(text).encode()).hexdigest()[:6]}"
 
 
 def table_files(stem: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The field on the GPU, in the CPU's order of messages, with one launch for all sweeps of a level."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numba import cuda
@@ -13,9 +13,6 @@ from bgbench.algorithms.mrf import node
 from bgbench.algorithms.mrf.node import DATA, DOWN, LEFT, RIGHT, TILE_COLUMNS, TILE_ROWS, UP, Four, Potentials
 from bgbench.errors import BgbenchError
 from bgbench.kernels.jit import inline
-
-if TYPE_CHECKING:
-    from bgbench.algorithms.mrf.refiner import MRF
 
 # A block of threads solves a square core, and recomputes the margin that can reach it, in shared memory.
 MOST_SWEEPS, CORE, THREADS = 6, 32, 256
@@ -124,10 +121,20 @@ def propagate(costs: Any, width: int, sweeps: int, coarse: Any, finest: bool, se
                 _store(settled, top + i, left + j, inbox)
 
 
-class DeviceField:
-    """Takes its arrays' shapes from the CPU refiner's."""
+class Field(Protocol):
+    """The settings and arrays of the field on the CPU, whose shapes those on the GPU take."""
 
-    def __init__(self, field: "MRF") -> None:
+    sweeps: int
+    space: ColourSpace
+    terms: Potentials
+    sizes: list[tuple[int, int]]
+    costs: list[np.ndarray]
+    inherited: list[np.ndarray]
+    tiles: np.ndarray
+
+
+class DeviceField:
+    def __init__(self, field: Field) -> None:
         if field.sweeps > MOST_SWEEPS:
             raise BgbenchError(f"On a GPU, sweeps may be at most {MOST_SWEEPS}, not {field.sweeps}.")
         self.field, self.tiles = field, cuda.to_device(field.tiles)

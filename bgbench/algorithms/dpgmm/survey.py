@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from bgbench.algorithms.colour import Colour, ColourSpace, transform
+from bgbench.algorithms.colour import Colour, ColourSpace, chroma_of, looks_grey, transform
 from bgbench.algorithms.dpgmm.pixel import Place, Scene, strongest_mean
 from bgbench.kernels.jit import inline
 from bgbench.kernels.lanes import LANES, Value, f32, padded, to_int32, where
@@ -21,7 +21,6 @@ _DARK = f32(8 / 255)
 _SAME_COLOUR = f32(0.2)
 _KERNEL_SCALE = f32(8 / 255 * _BINS_PER_UNIT)
 _LEAST_VARIANCE = f32(0.001)
-_COMPRESSION_CHROMA = f32(3)  # mean 8-bit gap between a pixel's largest and smallest channel
 
 
 def sampled_blocks(height: int, width: int) -> np.ndarray:
@@ -38,11 +37,10 @@ def sampled_blocks(height: int, width: int) -> np.ndarray:
 def inspect(mixture: Value, at: Place, rgb: Colour, space: ColourSpace) -> tuple[Colour, Value, Value]:
     """A pixel's colour, its chroma, and the bin of its luminance over the model's (0 if unusable)."""
     x, known = transform(rgb, space), strongest_mean(mixture, at)
-    chroma = max(max(rgb[0], rgb[1]), rgb[2]) - min(min(rgb[0], rgb[1]), rgb[2])
     gap = abs(x[0] - known[0]) + abs(x[1] - known[1]) + abs(x[2] - known[2])
     usable = (min(x[0], known[0]) > _DARK) & (gap < _SAME_COLOUR)
     ratio = where(usable, x[0] / max(known[0], _DARK), f32(0))
-    return x, chroma, to_int32(ratio * f32(_BINS_PER_UNIT) + f32(0.5))
+    return x, chroma_of(rgb), to_int32(ratio * f32(_BINS_PER_UNIT) + f32(0.5))
 
 
 @inline
@@ -79,7 +77,7 @@ def summarise(totals: np.ndarray, histogram: np.ndarray, lighting: bool, scene: 
         scene[c] = mean
         scene[3 + c] = max(totals[3 + c] / pixels - mean * mean, _LEAST_VARIANCE)
     scene[GAIN] = lighting_gain(histogram, int(pixels)) if lighting else f32(1)
-    scene[GREY] = f32(1) if totals[6] <= _COMPRESSION_CHROMA * pixels else f32(0)
+    scene[GREY] = f32(1) if looks_grey(totals[6], pixels) else f32(0)
 
 
 @inline

@@ -240,6 +240,8 @@ class Tracker(Refiner):
             found.append(Sighting(track.id, float(left), float(top), *size, track.silhouette, track.confidence))
         return found
 
+    sightings = tracks
+
     def particle_clouds(self) -> dict[int, np.ndarray]:
         """Each track's particles, as rows of (x, y, height, silhouette)."""
         return {

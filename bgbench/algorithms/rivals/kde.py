@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from bgbench.algorithms.colour import Colour
+from bgbench.algorithms.colour import Colour, is_grey
 from bgbench.algorithms.parts import PixelModel, aligned_zeros, evidence_map, pad_to_lanes
-from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, fetch_ahead, is_grey, split_channels
+from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, fetch_ahead, split_channels
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, any_lane, f32, to_float, to_int16, where, zeros_like
 from bgbench.kernels.maths import LN2, exp2, log2

@@ -33,11 +33,6 @@ def inside(planes: np.ndarray, field: int, size: tuple[int, int]) -> np.ndarray:
     return planes[MARGIN : MARGIN + size[0], field, LANES : LANES + size[1]]
 
 
-def is_grey(frame: np.ndarray) -> bool:
-    sample = frame[:: max(len(frame) // 16, 1), :: max(frame.shape[1] // 16, 1)]
-    return bool(np.ptp(sample, axis=2).mean() <= 3)
-
-
 @inline
 def fetch_ahead(bank: Value, slot: int, block: int, fields: int) -> None:
     """A block that reads this slot foretells that those after it will, and slots lie far apart in memory."""

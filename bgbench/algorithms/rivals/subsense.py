@@ -6,11 +6,12 @@ from typing import Annotated
 import numpy as np
 from PIL import Image
 
+from bgbench.algorithms.colour import is_grey
 from bgbench.algorithms.morphology import dilated
 from bgbench.algorithms.parts import PixelModel, aligned_zeros, evidence_map, pad_to_lanes
 from bgbench.algorithms.rivals import lbsp
 from bgbench.algorithms.rivals import subsense_pixel as pixel
-from bgbench.algorithms.rivals.samples import ITSELF, Bank, inside, is_grey, neighbours, repeat_border, split_channels
+from bgbench.algorithms.rivals.samples import ITSELF, Bank, inside, neighbours, repeat_border, split_channels
 from bgbench.kernels.lanes import f32, padded
 from bgbench.kernels.threads import in_bands
 from bgbench.settings.parameters import Within

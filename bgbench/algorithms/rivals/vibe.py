@@ -5,8 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
+from bgbench.algorithms.colour import is_grey
 from bgbench.algorithms.parts import CERTAIN, PixelModel, evidence_map, pad_to_lanes
-from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, fetch_ahead, is_grey, neighbours, split_channels
+from bgbench.algorithms.rivals.samples import ITSELF, MARGIN, Bank, fetch_ahead, neighbours, split_channels
 from bgbench.kernels.jit import kernel
 from bgbench.kernels.lanes import LANES, any_lane, f32, to_int16, where
 from bgbench.kernels.threads import claim, in_bands

@@ -1,13 +1,14 @@
-"""Folders of masks: finding another program's, and writing ours in CDnet's submission layout."""
+"""Finds the masks that another program wrote."""
 
 import re
-import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Literal
 
+from bgbench.algorithms.registry import Method, resolve_method
 from bgbench.annotations.pictures import MaskPictures
 from bgbench.annotations.settling import Labels
 from bgbench.datasets.layout import folders, plain
@@ -18,11 +19,8 @@ from bgbench.frames.listing import visible_names
 from bgbench.frames.numbering import numbered_names, require
 from bgbench.frames.ordering import paired
 from bgbench.frames.selection import format_ranges
-from bgbench.results.store import Unit
-from bgbench.storage.digests import digest
-from bgbench.storage.outputs import atomic_write
-
-SAVED = "masks"
+from bgbench.methods.adapters import StoredMasks
+from bgbench.storage.outputs import safe_name
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,14 @@ class MaskSet:
     pattern: str | None = None
     labels: Labels = "auto"
     orientation: Orientation = "auto"
+    supervision: Literal["unknown", "none", "unseen videos", "same videos"] = "unknown"
+    looks_ahead: bool | None = None
+
+    def method(self, refining: Mapping[str, Any]) -> Method:
+        """These masks as a method. `refining` may name a refiner to put on top, and its settings."""
+        method = resolve_method(StoredMasks, {"name": self.label, **refining})
+        settings = {key: value for key, value in method.settings.items() if key not in ("pictures", "looked_ahead")}
+        return replace(method, settings=settings, pooled=True)
 
     @property
     def label(self) -> str:
@@ -97,33 +103,3 @@ class MaskSet:
         require(images, scored, folder, "mask", remedy)
         masks = MaskPictures(images.only(scored), self.labels)
         return replace(masks, turn=missing_turn(footage, masks.images, masks, self.orientation, "orientation"))
-
-
-def safe_name(text: str) -> str:
-    """`text` as one folder name on any system. Two different texts never get the same one."""
-    safe = re.sub(r"[^\w=+,. -]", "_", text).strip(". ")[:120]
-    return safe if safe == text else f"{safe}-{digest(text)[:6]}"
-
-
-def saved_masks_folder(output: Path, unit: Unit) -> Path:
-    run = [unit.dataset, unit.variant, unit.label, unit.origin, f"seed={unit.seed}"]
-    name = safe_name(" ".join(filter(None, run)).replace(" ", ","))
-    return output / SAVED / name / "results" / safe_name(unit.category) / safe_name(unit.sequence)
-
-
-def zip_submission(masks: Path) -> list[Path]:
-    """A zip beside each `results` folder of masks under `masks`."""
-    found = [f for f in folders(masks) if f.name == "results" and next(f.glob("*/*/bin*.png"), None)]
-    if not found:
-        raise BgbenchError(f"{masks} holds no results/<category>/<video>/bin*.png. Run with save_masks=true first.")
-    written = []
-    for results in found:
-        target = results.with_suffix(".zip")
-        if target.exists() and not (zipfile.is_zipfile(target) and zipfile.ZipFile(target).comment == b"bgbench"):
-            raise BgbenchError(f"{target} was not written by bgbench, so it will not be overwritten. Move it.")
-        with atomic_write(target) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.comment = b"bgbench"
-            for path in sorted(results.glob("*/*/bin*.png")):
-                archive.write(path, path.relative_to(results.parent))
-        written.append(target)
-    return written

@@ -1,0 +1,36 @@
+"""Makes a model again from its saved file."""
+
+from pathlib import Path
+
+from bgbench.algorithms.assembly import build
+from bgbench.algorithms.pipeline import SAVED_KIND, SAVED_VERSION, Pipeline
+from bgbench.algorithms.registry import resolve_method
+from bgbench.errors import BgbenchError
+from bgbench.frames.intake import check_size
+from bgbench.storage.archive import read_archive
+
+
+def load(path: str | Path, device: str = "cpu") -> Pipeline:
+    """The model that `model.save(path)` wrote, ready to go on from the next frame.
+
+    Args:
+        path: The file. It names no code and holds no pickle, and every array in it is checked.
+        device: "cpu", or "cuda" for a DP-GMM.
+    """
+    header, arrays = read_archive(Path(path).expanduser(), SAVED_KIND, SAVED_VERSION)
+    try:
+        settings = header["settings"]
+        if "device" in settings or device != "cpu":
+            settings["device"] = device
+        if "_target_" in repr(settings):
+            raise ValueError("it names code to run")
+        pipeline = build(resolve_method("saved", settings), header["seed"], header["frame_rate"])
+        if header["size"]:
+            height, width = header["size"]
+            check_size(width, height, "its frame")
+            pipeline.start(height, width)
+            for prefix, holder in pipeline.holders().items():
+                holder.restore({k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(prefix)})
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        raise BgbenchError(f"Cannot load the model in {path}: {error}") from error
+    return pipeline

@@ -1,0 +1,225 @@
+"""Which truth a method may learn from, and which it is then scored on."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import yaml
+
+from bgbench.errors import BgbenchError
+from bgbench.frames.listing import read_text
+from bgbench.frames.selection import Selection
+from bgbench.published import published_rows
+from bgbench.runs.videos import OpenVideo
+from bgbench.settings import catalog
+from bgbench.settings.parameters import checked_settings
+from bgbench.storage.digests import digest
+
+Videos = Mapping[str, OpenVideo]
+
+
+class Division(NamedTuple):
+    """One fold."""
+
+    lessons: dict[str, list[int]]  # videos, with the frames whose truth may be seen
+    tested: list[str]
+
+
+class Split(ABC):
+    supervision: ClassVar[str]
+
+    @abstractmethod
+    def divide(self, videos: Videos) -> list[Division]:
+        """Folds, in which each of `videos` is tested once."""
+
+    @property
+    def label(self) -> str:
+        """What it adds to the label of a method that is fitted."""
+        return ""
+
+    @property
+    def selection(self) -> str:
+        """How it changes the frames that every method is scored on."""
+        return ""
+
+
+@dataclass(frozen=True)
+class NoSplit(Split):
+    """Runs a method that has `fit` as it is, as with weights that were trained elsewhere."""
+
+    supervision = "none"
+
+    def divide(self, videos: Videos) -> list[Division]:
+        return []
+
+
+def _kin(videos: Videos) -> list[list[str]]:
+    """Videos in groups that share their frames or truth files, and so cannot be parted."""
+    groups: list[tuple[list[str], set[str]]] = []
+    for name in sorted(videos, key=lambda name: (videos[name].sequence.category, name)):
+        names, marks = [name], {videos[name].footage_digest, *videos[name].truth_files}
+        if len(videos[name].truth_files) == 1 < len(videos[name].sequence.truth.numbers):
+            marks = {videos[name].footage_digest}  # one export may hold the truth of many videos
+        for group in [group for group in groups if not marks.isdisjoint(group[1])]:
+            groups.remove(group)
+            names, marks = group[0] + names, marks | group[1]
+        groups.append((names, marks))
+    return [names for names, _ in groups]
+
+
+def _each_against_the_rest(videos: Videos, folds: list[list[str]]) -> list[Division]:
+    truths = {name: list(video.sequence.truth.numbers) for name, video in videos.items()}
+    return [Division({name: own for name, own in truths.items() if name not in fold}, fold) for fold in folds]
+
+
+@dataclass(frozen=True)
+class VideoFolds(Split):
+    """Videos are dealt out in order of category and name, so that each fold has its share of every category."""
+
+    folds: Any
+
+    supervision = "unseen videos"
+
+    def __post_init__(self) -> None:
+        if self.folds != "all" and (type(self.folds) is not int or self.folds < 2):
+            raise BgbenchError(f"split.folds must be a whole number from 2 up, or all, not {self.folds!r}.")
+
+    @property
+    def label(self) -> str:
+        return f"split=videos folds={self.folds}"
+
+    def divide(self, videos: Videos) -> list[Division]:
+        groups = _kin(videos)
+        count = len(groups) if self.folds == "all" else self.folds
+        if len(groups) < max(count, 2):
+            shared = " that share neither frames nor truth" if len(groups) < len(videos) else ""
+            raise BgbenchError(
+                f"split.folds={self.folds} needs {max(count, 2)} videos{shared}, and there are {len(groups)}. "
+                "Take fewer folds, or split=frames."
+            )
+        return _each_against_the_rest(videos, [[n for group in groups[i::count] for n in group] for i in range(count)])
+
+
+@dataclass(frozen=True)
+class BSUVFolds(Split):
+    """The four folds of changedetection.net that BSUV-Net 2.0 was scored on."""
+
+    supervision = "unseen videos"
+
+    @property
+    def label(self) -> str:
+        return "split=bsuv"
+
+    def divide(self, videos: Videos) -> list[Division]:
+        fold_of = {row["video"]: row["fold"] for row in published_rows("bsuv-folds")}
+        folds = defaultdict(list)
+        for name in videos:
+            if name not in fold_of:
+                raise BgbenchError(
+                    f"split=bsuv is for changedetection.net, which has no video {name}. Use split=videos."
+                )
+            folds[fold_of[name]].append(name)
+        if len(folds) < 2:
+            raise BgbenchError(
+                f"In split=bsuv, {', '.join(videos)} all lie in one fold, which leaves none to learn from."
+            )
+        return _each_against_the_rest(videos, list(folds.values()))
+
+
+@dataclass(frozen=True)
+class TrainingFrames(Split):
+    """Each video is a fold of its own. A number or share of its labelled frames is taken at even steps."""
+
+    train: Any
+
+    supervision = "same videos"
+
+    def __post_init__(self) -> None:
+        is_count, is_share = (
+            type(self.train) is int and self.train > 0,
+            type(self.train) is float and 0 < self.train < 1,
+        )
+        if not (is_count or is_share or (isinstance(self.train, str | Path) and self._listed)):
+            raise BgbenchError(
+                f"split.train must be a number of frames, a share under 1, or a file, not {self.train!r}."
+            )
+
+    @cached_property
+    def _listed(self) -> dict[str, Selection]:
+        return _read_frame_lists(Path(self.train).expanduser())
+
+    @property
+    def selection(self) -> str:
+        if isinstance(self.train, int | float):
+            return f"all but {self.train if type(self.train) is int else f'{100 * self.train:g}%'} for training"
+        return f"all but list {digest({name: str(own) for name, own in self._listed.items()})[:6]} for training"
+
+    def _frames_of(self, name: str, labelled: list[int]) -> list[int]:
+        if isinstance(self.train, int | float):
+            count = self.train if type(self.train) is int else max(round(self.train * len(labelled)), 1)
+            count = min(count, len(labelled))
+            return [labelled[(2 * index + 1) * len(labelled) // (2 * count)] for index in range(count)]
+        if name.casefold() not in self._listed:
+            raise BgbenchError(f"{self.train} lists no training frames for {name}.")
+        listed, known = self._listed[name.casefold()], set(labelled)
+        if strays := [span[0] for span in listed.ranges if len(span) == 1 and span[0] not in known]:
+            raise BgbenchError(f"{self.train} lists frame {strays[0]} of {name}, which has no truth.")
+        return [number for number in labelled if number in listed]
+
+    def divide(self, videos: Videos) -> list[Division]:
+        folds = []
+        for name, video in videos.items():
+            labelled = list(video.sequence.truth.numbers)
+            frames = self._frames_of(name, labelled)
+            if not 0 < len(frames) < len(labelled):
+                raise BgbenchError(
+                    f"split.train={self.train} takes {len(frames)} of the {len(labelled)} labelled frames of {name}. "
+                    "It must take some, and leave some to score."
+                )
+            folds.append(Division({name: frames}, [name]))
+        return folds
+
+
+def _read_frame_lists(path: Path) -> dict[str, Selection]:
+    """From lines such as `highway: 470-500, 620` or `highway,620`, or a mapping in YAML or JSON."""
+    if not path.is_file():
+        raise BgbenchError(f"split.train must be a number of frames, a share under 1, or a file. There is no {path}.")
+    text, lists = read_text(path), defaultdict(list)
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        try:
+            entries = list(yaml.load(text, yaml.BaseLoader).items())  # which leaves a name such as 007 as it is
+        except (AttributeError, yaml.YAMLError) as error:
+            raise BgbenchError(f"{path} must map each video's name to its training frames.") from error
+    else:
+        lines = [
+            line.strip() for line in text.splitlines() if re.search(r"\w", line) and not line.lstrip().startswith("#")
+        ]
+        lines = lines[1:] if lines and not re.search(r"[\s:,;][\"\[\s]*[0-9]", lines[0]) else lines  # a heading
+        matches = [
+            re.fullmatch(r'"?([^:,;\t]+?)"?\s*[:,;\t](.*)', line) or re.fullmatch(r"(\S+)\s(.*)", line)
+            for line in lines
+        ]
+        if not all(matches):
+            raise BgbenchError(f"{path}: '{lines[matches.index(None)]}' must be a video's name and then its frames.")
+        entries = [(match[1], match[2]) for match in matches if match]
+    for name, frames in entries:
+        lists[name.rpartition("/")[2].casefold()].append(
+            " ".join(map(str, frames)) if isinstance(frames, list) else frames
+        )
+    try:
+        return {name: Selection.parse(frames) for name, frames in lists.items()}
+    except BgbenchError as error:
+        raise BgbenchError(f"In {path}, {error}") from error
+
+
+def resolve_split(name: str, overrides: Mapping[str, Any] | None = None) -> Split:
+    """The split of this `name`, with `overrides` of its settings."""
+    overrides = dict(overrides or {})
+    config = overrides if "_target_" in overrides else catalog.entry("split", name) | overrides
+    split = catalog.load_target(config.pop("_target_"))
+    return split(**checked_settings(split, config, f"{name} split"))
