@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from bgbench.algorithms.registry import resolve_method
 from bgbench.errors import BgbenchError
+from bgbench.settings import catalog
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,6 +50,17 @@ def _named(choice: Any, default: str) -> tuple[Any, dict[str, Any]]:
 
 def _several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
+
+
+def _say_where_it_belongs(error: BgbenchError, settings: Mapping[str, Any], datasets: list[str]) -> None:
+    """Raise a better message, if `error` is about a keyword that is a dataset's setting."""
+    for name in filter(partial(catalog.has, "dataset"), datasets):
+        for key in settings.keys() & catalog.entry("dataset", name).keys():
+            if f"parameter '{key}'" in str(error):
+                given = {"use": name, key: settings[key]}
+                raise BgbenchError(
+                    f"{key} is a setting of the dataset, not of the algorithm: write dataset={given}."
+                ) from None
 
 
 def evaluate(
@@ -92,8 +105,15 @@ def evaluate(
     if save_masks and output is None:
         raise BgbenchError("save_masks=True needs output=DIR.")
     where = {key: value for key, value in {"root": root, "sequences": sequences}.items() if value is not None}
-    methods = [resolve_method(name, settings | own) for name, own in (_named(a, "custom") for a in _several(algorithm))]
-    sources = [resolve_dataset(name, where | own) for name, own in (_named(d, "folder") for d in _several(dataset))]
+    datasets = [_named(choice, "folder") for choice in _several(dataset)]
+    try:
+        methods = [
+            resolve_method(name, settings | own) for name, own in (_named(a, "custom") for a in _several(algorithm))
+        ]
+    except BgbenchError as error:
+        _say_where_it_belongs(error, settings, [name for name, _ in datasets])
+        raise
+    sources = [resolve_dataset(name, where | own) for name, own in datasets]
     selection = None if frames is None else Selection.parse(frames)
     division = None if split is None else resolve_split(*_named(split, "videos"))
     requests = [
@@ -106,7 +126,7 @@ def evaluate(
         folder = OutputFolder(output or stack.enter_context(TemporaryDirectory(prefix="bgbench-")))
         outcome = run_requests(requests, folder, resolve_engine(*_named(engine, "local")), save_masks)
     if outcome.failures:
-        error = BgbenchError(outcome.complaint())
-        error.add_note(outcome.failures[0].details)
-        raise error
+        complaint = BgbenchError(outcome.complaint())
+        complaint.add_note(outcome.failures[0].details)
+        raise complaint
     return outcome.scores

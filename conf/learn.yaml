@@ -1,6 +1,8 @@
 defaults:
   - _self_
   - algorithm: dpgmm  # gives the soft maps
+  - model: null
+  - refiner: null
 
 output: results
 seed: 0

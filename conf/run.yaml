@@ -2,6 +2,8 @@ defaults:
   - _self_
   - dataset: synthetic
   - algorithm: dpgmm
+  - model: null
+  - refiner: null
   - engine: local
   - split: null
   - experiment: null

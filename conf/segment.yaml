@@ -1,6 +1,8 @@
 defaults:
   - _self_
   - algorithm: dpgmm_plus
+  - model: null
+  - refiner: null
 
 output: ???
 seed: 0

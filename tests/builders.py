@@ -1,5 +1,6 @@
 """Small datasets and files for the tests."""
 
+import time
 from pathlib import Path
 
 import av
@@ -53,6 +54,14 @@ def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", source="rgb24"
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format=source)))
         container.mux(stream.encode())
     return path
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
 
 
 def f_of(masks, truth):

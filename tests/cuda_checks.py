@@ -71,7 +71,8 @@ def agree(name, size, warm_up, frames, **settings):
 
 def frame_on_device():
     class Foreign:
-        __cuda_array_interface__ = None
+        def __init__(self):
+            self.__cuda_array_interface__ = {}
 
     video, _ = moving_square(22, (6, 14))
     cuda.as_cuda_array = lambda frame: cuda.to_device(video[-1])  # the simulator has no such function

@@ -4,7 +4,6 @@ import errno
 import os
 import signal
 import socket
-import time
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 import yaml
-from builders import cdnet_video, counts, save
+from builders import cdnet_video, counts, save, wait_for
 
 import bgbench
 from bgbench.algorithms.dpgmm.model import DPGMM
@@ -58,14 +57,6 @@ def command(spawn):
         return printed
 
     return run
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def calls_of(monkeypatch, owner, name):

@@ -23,7 +23,7 @@ from bgbench.settings.parameters import (
 
 Kind = Literal["parts", "apply", "predict", "command", "masks"]
 _NOT_SETTINGS = ("_target_", "name", "description", "needs", "extra")
-_PARTS = ("model", "refiner")
+PARTS = ("model", "refiner")
 _OUR_KINDS: dict[str, Kind] = {"bgbench.methods.command": "command", "bgbench.methods.adapters": "masks"}
 
 
@@ -31,6 +31,10 @@ _OUR_KINDS: dict[str, Kind] = {"bgbench.methods.command": "command", "bgbench.me
 class Blueprint:
     target: Any  # a class, or its importable name
     settings: dict[str, Any]
+
+    @property
+    def is_built_in(self) -> bool:
+        return str(getattr(catalog.load_target(self.target), "__module__", "")).startswith("bgbench.")
 
     def build(self, seed: int, frame_rate: float) -> Any:
         supplied = {"seed": checked("seed", seed, Seed), "frame_rate": checked("frame_rate", frame_rate, FrameRate)}
@@ -63,7 +67,7 @@ class Method:
 
     @property
     def is_built_in(self) -> bool:
-        return str(getattr(self.target, "__module__", "")).startswith("bgbench.")
+        return all(blueprint.is_built_in for blueprint in self.blueprints)
 
     @property
     def learns(self) -> bool:
@@ -71,8 +75,9 @@ class Method:
 
     def check(self) -> None:
         """Raise now, once, what building our own parts would raise for every video: a missing file, extra or GPU."""
-        for blueprint in self.blueprints if self.is_built_in else self.blueprints[1:]:
-            blueprint.build(0, 30.0)
+        for blueprint in self.blueprints:
+            if blueprint.is_built_in:
+                blueprint.build(0, 30.0)
 
 
 def missing_extra(entry: Mapping[str, Any]) -> str | None:
@@ -83,7 +88,10 @@ def missing_extra(entry: Mapping[str, Any]) -> str | None:
 
 
 def resolve_method(
-    algorithm: Any, overrides: Mapping[str, Any] | None = None, entry: Mapping[str, Any] | None = None
+    algorithm: Any,
+    overrides: Mapping[str, Any] | None = None,
+    entry: Mapping[str, Any] | None = None,
+    own_parts: Mapping[str, Any] | None = None,
 ) -> Method:
     """Check an algorithm's settings, and fill in the rest.
 
@@ -91,6 +99,7 @@ def resolve_method(
         algorithm: A registered name, a class, or any name if `entry` or `overrides` define it whole.
         overrides: Its settings. The label shows those that differ from the entry's.
         entry: Its YAML, if that is the user's own.
+        own_parts: The user's YAML files of models and refiners, by names such as `model/mine`.
     """
     overrides = dict(overrides or {})
     if not isinstance(algorithm, str):
@@ -98,15 +107,41 @@ def resolve_method(
             raise BgbenchError("Give an algorithm's name or class, not an instance: each video needs a fresh one.")
         algorithm, entry = "custom", {"_target_": algorithm}
     elif entry is None:
-        is_whole = "_target_" in overrides or {*_PARTS} <= overrides.keys()
+        is_whole = "_target_" in overrides or {*PARTS} <= overrides.keys()
         is_new = is_whole and algorithm not in catalog.entries("algorithm")
-        entry = {k: v for k, v in overrides.items() if k in _PARTS} if is_new else catalog.entry("algorithm", algorithm)
+        entry = {k: v for k, v in overrides.items() if k in PARTS} if is_new else catalog.entry("algorithm", algorithm)
     if hint := missing_extra(entry):
         raise BgbenchError(f"{algorithm} {hint}.")
     if "seed" in overrides:
         raise BgbenchError("The seed belongs to the run: write seed=N, not algorithm.seed=N.")
     config = {**entry, **overrides}
-    return _whole(algorithm, entry, config) if "_target_" in config else _from_parts(algorithm, entry, config)
+    parts = {
+        kind: (own_parts or {}).get(f"{kind}/{config[kind]}") or catalog.entry(kind, config[kind])
+        for kind in PARTS
+        if config.get(kind) is not None and not _is_own_parameter(config, kind)
+    }
+    if "_target_" in config:
+        if "model" in entry and "_target_" not in entry:
+            raise BgbenchError(
+                f"{algorithm} is made of a model and a refiner. algorithm._target_ goes with algorithm=custom."
+            )
+        return _whole(algorithm, entry, config, parts.get("refiner"))
+    if absent := [kind for kind in PARTS if kind not in parts]:
+        raise BgbenchError(
+            f"The algorithm {algorithm} needs a _target_, or a model and a refiner. It has no {absent[0]}."
+        )
+    if not hasattr(catalog.load_target(parts["model"].get("_target_")), "observe"):  # a class of the user's
+        name = config.get("name") or f"{algorithm} model={config['model']}"
+        own = parts["model"] | {key: value for key, value in config.items() if key != "model"} | {"name": name}
+        return _whole(algorithm, parts["model"] | {"refiner": entry.get("refiner")}, own, parts["refiner"])
+    return _from_parts(algorithm, entry, config, parts["model"], parts["refiner"])
+
+
+def _is_own_parameter(config: Mapping[str, Any], kind: str) -> bool:
+    """A class may have a parameter called `model` or `refiner`."""
+    if "_target_" not in config:
+        return False
+    return kind == "model" or not config["_target_"] or kind in parameters_of(catalog.load_target(config["_target_"]))
 
 
 def _settings_in(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -136,7 +171,7 @@ def _plain_default(value: Any) -> Any:
     return described if describe.is_exact else type(value).__name__
 
 
-def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any]) -> Method:
+def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any], part: Mapping[str, Any] | None) -> Method:
     if config["_target_"] is None:
         raise BgbenchError("algorithm=custom needs a class: add algorithm._target_=my_module.MyClass.")
     target = catalog.load_target(config["_target_"])
@@ -146,8 +181,8 @@ def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any]) -> Metho
     given, own = _settings_in(config), parameters_of(target)
     defaults = {key: p.default for key, p in own.items() if p.default is not p.empty and key not in SUPPLIED}
     refiner, chosen = None, {}
-    if "refiner" not in own and (choice := given.pop("refiner", None)) is not None:
-        part = catalog.entry("refiner", choice)
+    choice = None if "refiner" in own else given.pop("refiner", None)
+    if part:
         usual = _settings_in(part)
         values = usual | {key: given.pop(key) for key in usual if key in given and key not in own}
         refiner = Blueprint(part["_target_"], checked_settings(catalog.load_target(part["_target_"]), values, name))
@@ -166,14 +201,14 @@ def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any]) -> Metho
     )
 
 
-def _from_parts(name: str, entry: Mapping[str, Any], config: dict[str, Any]) -> Method:
+def _from_parts(
+    name: str, entry: Mapping[str, Any], config: dict[str, Any], model: dict[str, Any], refiner: dict[str, Any]
+) -> Method:
     """Settings are flat: each goes to every part that has a parameter of its name."""
-    if absent := [kind for kind in _PARTS if kind not in config]:
-        raise BgbenchError(f"The algorithm {name} needs a _target_, or a model and a refiner. It has no {absent[0]}.")
-    model, refiner = parts = [catalog.entry(kind, config[kind]) for kind in _PARTS]
+    parts = model, refiner
     defaults = _settings_in(refiner) | _settings_in(model)
-    defaults |= {key: value for key, value in entry.items() if key in (*defaults, *_PARTS)}
-    is_swapped = any(entry.get(kind) != config[kind] for kind in _PARTS)
+    defaults |= {key: value for key, value in entry.items() if key in (*defaults, *PARTS)}
+    is_swapped = any(entry.get(kind) != config[kind] for kind in PARTS)
     for key, value in _settings_in(config).items():
         has_lapsed = is_swapped and key in entry and entry[key] == value  # with the part that it was for
         if key not in defaults and not has_lapsed:
@@ -184,6 +219,8 @@ def _from_parts(name: str, entry: Mapping[str, Any], config: dict[str, Any]) -> 
         Blueprint(part["_target_"], checked_settings(cls, {key: settings[key] for key in _settings_in(part)}, name))
         for part, cls in zip(parts, classes, strict=True)
     ]
+    if not hasattr(classes[1], "refine"):
+        raise BgbenchError(f"The refiner {config['refiner']} must be a bgbench.algorithms.parts.Refiner.")
     if classes[1].needs_probabilities and not classes[0].gives_probabilities:
         raise BgbenchError(f"The {config['refiner']} refiner needs probabilities, and {config['model']} gives none.")
     settings = Describer()(settings | blueprints[0].settings | blueprints[1].settings)

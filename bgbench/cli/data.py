@@ -56,8 +56,8 @@ def data_command(options: Namespace, action: str, dataset: str | None) -> None:
     if action not in _ACTIONS:
         raise unknown("action", action, _ACTIONS)
     dataset = dataset or ("synthetic" if action == "export" else None)
-    (settings,) = compose_all("data", options, [f"dataset={dataset}"] * bool(dataset) + options.overrides)
-    named = resolve_dataset(*settings.with_entry("dataset")) if "dataset" in settings.values else None
+    settings = compose_all("data", options, [f"dataset={dataset}", *options.overrides] if dataset else None).only
+    named = resolve_dataset(*settings.with_entry("dataset")) if "dataset" in settings.choices else None
     sources = [named] if named else [resolve_dataset(name) for name in catalog.entries("dataset")]
     if action == "list":
         print_rows("Datasets", [(source.name, _summary(source)) for source in sources])

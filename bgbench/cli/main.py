@@ -4,6 +4,7 @@ import argparse
 import logging
 import signal
 import sys
+from itertools import pairwise
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -25,6 +26,17 @@ COMMANDS = {
 }
 
 
+def _add_hydras_options(command: argparse.ArgumentParser) -> None:
+    add, topics = command.add_argument, ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+    add("-c", "--cfg", nargs="?", const="job", choices=["job", "hydra", "all"], help="print the settings, and stop")
+    add("--resolve", action="store_true", help="with --cfg, resolve interpolations")
+    add("-p", "--package", metavar="KEY", help="with --cfg, print only this part")
+    add("-i", "--info", nargs="?", const="all", choices=topics, help="print how Hydra composes them, and stop")
+    add("-cd", "--config-dir", type=Path, metavar="DIR", help="also look for configs here")
+    add("-cp", "--config-path", type=Path, metavar="DIR", help="look for configs here first")
+    add("-cn", "--config-name", metavar="NAME", help="start from this config")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bgbench", description="A benchmark harness for background subtraction.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -41,23 +53,21 @@ def _parser() -> argparse.ArgumentParser:
         if name == "run":
             command.add_argument("-m", "--multirun", action="store_true", help="sweep over lists and ranges of values")
         if configured:
-            command.add_argument(
-                "-c", "--cfg", nargs="?", const="job", metavar="job", help="print every setting, and stop"
-            )
-            command.add_argument(
-                "-cd", "--config-dir", type=Path, metavar="DIR", help="also look for config groups here"
-            )
+            _add_hydras_options(command)
     return parser
 
 
 def _dispatch(arguments: list[str]) -> None:
     parser = _parser()
+    # A setting after a bare --cfg or --info is no value of theirs.
+    bare = {"-c": "--cfg=job", "--cfg": "--cfg=job", "-i": "--info=all", "--info": "--info=all"}
+    arguments = [bare.get(word, word) if "=" in after else word for word, after in pairwise([*arguments, ""])]
     options, rest = parser.parse_known_args(arguments)
     if options.command is None:
         parser.print_help()
         raise SystemExit(2 if rest else 0)
     module, words, _, example = COMMANDS[options.command]
-    if flags := [word for word in rest if word.startswith("--")]:
+    if flags := [word for word in rest if word.startswith("--") or word in ("-m", "-sc")]:
         raise BgbenchError(
             f"Unknown option {flags[0]}. Settings are written key=value: bgbench {options.command} {example}"
         )

@@ -19,19 +19,20 @@ def _results_folder(options: Namespace, folder: str | None) -> Path:
 
 
 def segment_command(options: Namespace, source: str) -> None:
-    from bgbench.algorithms.registry import resolve_method
     from bgbench.cli.config import compose_all
     from bgbench.datasets.discovery import open_footage
     from bgbench.frames.selection import format_ranges
     from bgbench.runs.segment import Extras, segment
 
-    (settings,) = compose_all("segment", options)
-    method, output = resolve_method(*settings.with_entry("algorithm")), OutputFolder(settings["output"])
+    composition = compose_all("segment", options)
+    settings = composition.only
+    method, output = settings.method(), OutputFolder(settings["output"])
     extras = Extras(*(checked(key, settings[key], bool) for key in ("overlay", "probability", "background")))
     footage = open_footage(Path(source).expanduser(), settings["pattern"], settings["order"])
     rate, rate_source = footage.settle_rate(settings["frame_rate"])
     with progress_bar(Path(source).name) as progress:
         done = segment(footage, method, settings["seed"], rate, extras, output, progress)
+    composition.keep()
     print(f"Read {footage.describe()}\nFrame rate: {rate:g}, {rate_source}\nDepth: {done.depth}")
     if done.damage:
         places = format_ranges(sorted({damage.after for damage in done.damage}))
@@ -44,7 +45,6 @@ def segment_command(options: Namespace, source: str) -> None:
 
 def learn_silhouettes_command(options: Namespace, source: str) -> None:
     from bgbench.algorithms.mbgs.learning import Learner
-    from bgbench.algorithms.registry import resolve_method
     from bgbench.cli.config import compose_all
     from bgbench.datasets.discovery import open_footage
     from bgbench.frames.depth import Depth
@@ -53,9 +53,10 @@ def learn_silhouettes_command(options: Namespace, source: str) -> None:
     from bgbench.report.tree import silhouette_tree
     from bgbench.runs.learn import learn_silhouettes
 
-    (settings,) = compose_all("learn", options)
+    composition = compose_all("learn", options)
+    settings = composition.only
     learner = Learner(**checked_settings(Learner, settings["learner"], "learner"))
-    method, output = resolve_method(*settings.with_entry("algorithm")), OutputFolder(settings["output"])
+    method, output = settings.method(), OutputFolder(settings["output"])
     footage = open_footage(Path(source).expanduser(), settings["pattern"], settings["order"])
     chosen = None if settings["frames"] is None else Selection.parse(settings["frames"])
     numbers = [number for number in footage.numbers if chosen is None or number in chosen]
@@ -70,6 +71,7 @@ def learn_silhouettes_command(options: Namespace, source: str) -> None:
 
         rate, _ = footage.settle_rate(settings["frame_rate"])
         library = learn_silhouettes([images()], method, learner, settings["seed"], rate)
+    composition.keep()
     library.save(output.path / "silhouettes.npz")
     output.write("silhouettes.png", silhouette_tree(library).png())
     print(f"Learned {len(library.shapes)} silhouettes; their tree is in {output.path / 'silhouettes.png'}")

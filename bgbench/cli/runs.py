@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from bgbench.algorithms.registry import resolve_method
-from bgbench.cli.config import Settings, compose_all
+from bgbench.cli.composition import Composition
+from bgbench.cli.config import compose_all
+from bgbench.cli.settings import Settings
 from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
@@ -15,7 +17,7 @@ from bgbench.runs import saved_masks
 from bgbench.runs.mask_sets import MaskSet
 from bgbench.runs.plan import Request
 from bgbench.runs.splits import Split, resolve_split
-from bgbench.runs.sweep import LOG, SCORES, Outcome, resolve_engine, run_requests
+from bgbench.runs.sweep import LOG, SCORES, Outcome, run_requests
 from bgbench.scoring.metrics import metric_named
 from bgbench.settings.parameters import checked, checked_settings
 from bgbench.storage.outputs import OutputFolder, table_files
@@ -28,7 +30,7 @@ def chosen_frames(settings: Settings) -> Selection | None:
 
 
 def chosen_split(settings: Settings) -> Split | None:
-    return resolve_split(*settings.group("split")) if "split" in settings.values else None
+    return resolve_split(*settings.group("split")) if "split" in settings.choices else None
 
 
 def _finish(outcome: Outcome) -> None:
@@ -36,12 +38,12 @@ def _finish(outcome: Outcome) -> None:
         raise BgbenchError(f"{outcome.complaint()}\nDetails are in {outcome.output.path / LOG}.")
 
 
-def _run_and_print(requests: list[Request], settings: Settings, save_masks: bool = False) -> None:
+def _run_and_print(requests: list[Request], composition: Composition, save_masks: bool = False) -> None:
+    settings = composition.jobs[0]
     output = OutputFolder(settings["output"])
     if settings["metric"] is not None:
         metric_named(settings["metric"])
-    engine = resolve_engine(*settings.group("engine"))
-    outcome = run_requests(requests, output, engine, save_masks, also_claim=table_files(_TABLE))
+    outcome = run_requests(requests, output, composition.engine(), save_masks, table_files(_TABLE), composition.keep)
 
     from bgbench.scoring.formats import write_tables
     from bgbench.scoring.standings import tables_of
@@ -64,7 +66,8 @@ def _run_and_print(requests: list[Request], settings: Settings, save_masks: bool
 
 
 def run_command(options: Namespace) -> None:
-    jobs = compose_all("run", options)
+    composition = compose_all("run", options)
+    jobs = composition.jobs
     for key in ("output", "save_masks", "metric", "engine"):
         if any(job[key] != jobs[0][key] for job in jobs):
             raise BgbenchError(f"{key} cannot be swept: a sweep has one.")
@@ -76,34 +79,37 @@ def run_command(options: Namespace) -> None:
     requests = [
         Request(
             once(resolve_dataset, job.with_entry("dataset")),
-            once(resolve_method, job.with_entry("algorithm")),
+            once(resolve_method, job.algorithm()),
             job["seed"],
             chosen_frames(job),
-            once(resolve_split, job.group("split")) if "split" in job.values else None,
+            once(resolve_split, job.group("split")) if "split" in job.choices else None,
         )
         for job in jobs
     ]
-    _run_and_print(requests, jobs[0], checked("save_masks", jobs[0]["save_masks"], bool))
+    _run_and_print(requests, composition, checked("save_masks", jobs[0]["save_masks"], bool))
 
 
 def score_command(options: Namespace, masks: str) -> None:
-    (settings,) = compose_all("score", options)
+    composition = compose_all("score", options)
+    settings = composition.only
     described = {
         key: settings[key] for key in ("name", "pattern", "labels", "orientation", "supervision", "looks_ahead")
     }
     found = MaskSet(**checked_settings(MaskSet, {"root": Path(masks).expanduser().resolve(), **described}, "score"))
-    method = found.method({"refiner": settings["refiner"], **settings["algorithm"]})
+    method = found.method(settings["algorithm"] | settings.part_settings(), settings.entries)
     source, split = resolve_dataset(*settings.with_entry("dataset")), chosen_split(settings)
-    _run_and_print([Request(source, method, frames=chosen_frames(settings), split=split, masks=found)], settings)
+    _run_and_print([Request(source, method, frames=chosen_frames(settings), split=split, masks=found)], composition)
 
 
 def reproduce_command(options: Namespace, what: str) -> None:
-    (settings,) = compose_all("reproduce", options)
+    composition = compose_all("reproduce", options)
+    settings = composition.only
 
     from bgbench.reproduce.experiments import reproduce
 
     output = OutputFolder(settings["output"])
-    result = reproduce(what, output, settings["seed"], settings["dataset"], resolve_engine(*settings.group("engine")))
+    result = reproduce(what, output, settings["seed"], settings["dataset"], composition.engine())
+    composition.keep()
     for table in result.tables:
         print_table(table)
     print(f"\nWritten to {output.path}: {', '.join(path.name for path in result.files)}")

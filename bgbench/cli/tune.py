@@ -1,17 +1,18 @@
 """`bgbench tune`: reads ranges in Hydra's syntax."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep
 
-from bgbench.algorithms.registry import resolve_method
-from bgbench.cli.config import candidates, compose_all, parse_value
+from bgbench.cli.config import compose_all
+from bgbench.cli.overrides import candidates, parse_value
 from bgbench.cli.runs import chosen_frames, chosen_split
 from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
 from bgbench.errors import BgbenchError
-from bgbench.runs.sweep import SCORES, resolve_engine
+from bgbench.runs.sweep import SCORES
 from bgbench.runs.tune import Interval, Search, tune
 from bgbench.storage.outputs import OutputFolder
 
@@ -34,19 +35,21 @@ def tune_command(options: Namespace) -> None:
             ranges[key.removeprefix("algorithm.")] = text
         else:
             fixed.append(override)
-    (settings,) = compose_all("tune", options, fixed)
+    composition = replace(compose_all("tune", options, fixed), overrides=options.overrides)
+    settings = composition.only
 
-    name, given, entry = settings.with_entry("algorithm")
-    method = resolve_method(name, given, entry)
+    name, given, entry, own_parts = settings.algorithm()
+    method = settings.method()
     pinned = {override.lstrip("+").partition("=")[0] for override in fixed}
     usual = {
         k: text for k, text in settings["space"].items() if k in method.settings and f"algorithm.{k}" not in pinned
     }
+    settings.values["space"] = ranges or usual  # as it is kept in the output folder
     search = Search(
         dataset=resolve_dataset(*settings.with_entry("dataset")),
         algorithm=name,
         settings=given,
-        space={key: _distribution(key, str(text)) for key, text in (ranges or usual).items()},
+        space={key: _distribution(key, str(text)) for key, text in settings["space"].items()},
         trials=settings["trials"],
         per_sequence=settings["per_sequence"],
         seed=settings["seed"],
@@ -54,8 +57,10 @@ def tune_command(options: Namespace) -> None:
         metric=settings["metric"],
         split=chosen_split(settings),
         entry=entry,
+        own_parts=own_parts,
     )
     output = OutputFolder(settings["output"])
-    table = tune(search, output, resolve_engine(*settings.group("engine")))
+    table = tune(search, output, composition.engine())
+    composition.keep()
     print_table(table)
     print(f"\nWritten to {output.path}: tuned.yaml and tuned.md. Every trial is in tuning/{SCORES}.")

@@ -9,7 +9,7 @@ import inspect
 import random
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cache, lru_cache
@@ -34,12 +34,13 @@ class Isolation:
         seed: For the global random generators.
         memo: As for `copy.deepcopy`, where an instance is copied along with the class's state. What cannot be
             copied then stays shared.
+        helpers: Other classes that the unit uses, which `target`'s code does not name.
 
     Attributes:
         target: The one to use, which may come from a new import of its module.
     """
 
-    def __init__(self, target: Any, seed: int, memo: dict[int, Any] | None = None) -> None:
+    def __init__(self, target: Any, seed: int, memo: dict[int, Any] | None = None, helpers: Iterable[Any] = ()) -> None:
         self.target, self._package = target, str(getattr(target, "func", target).__module__).partition(".")[0]
         self._random = random.Random(seed).getstate(), np.random.RandomState(seed).get_state()
         self._modules: dict[str, ModuleType] | None = None
@@ -50,6 +51,8 @@ class Isolation:
         self._uncopied: list[tuple[Any, str]] = []
         with _swapping:
             self._follow(getattr(target, "func", target))  # of a partial
+            for helper in helpers:
+                self._follow(helper)
         if memo is None and self._uncopied and has_source(target):
             self._import_again()
         elif memo is None and (names := [name for owner, name in self._uncopied if inspect.isclass(owner)]):

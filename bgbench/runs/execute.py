@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -57,6 +58,8 @@ class _Run:
         try:
             yield
         except (Exception, SystemExit) as error:
+            if _is_eviction(error):
+                raise
             for task in tasks:
                 self.failures.setdefault(task.key, Failure.of(task.unit, error))
 
@@ -123,6 +126,12 @@ class _Run:
     def _close_pass(self, running: Pass) -> None:
         with self._blame(running.tasks):
             running.close()
+
+
+def _is_eviction(error: BaseException) -> bool:
+    """Submitit's handler for pre-emption and time-outs raises from inside whatever code is running."""
+    modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return "submitit.core.job_environment" in modules
 
 
 def _unfinished(job: Job) -> Job:

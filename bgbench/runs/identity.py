@@ -63,12 +63,12 @@ class Identifier:
         targets = [catalog.load_target(blueprint.target) for blueprint in method.blueprints]
         code = {_name_of(target): self.code_of(target)[0] for target in targets} | {"harness": self._harness}
         describe = Describer()
-        attributes = None
+        attributes = []
         for blueprint, target in zip(method.blueprints, targets, strict=True):
-            if blueprint is method.model and (not method.is_built_in or method.kind == "command"):
+            if not blueprint.is_built_in or (blueprint is method.model and method.kind == "command"):
                 # Its defaults and attributes can name files too, and a notebook can change the latter.
                 describe([blueprint.settings, _defaults(target, blueprint.settings)])
-                attributes = _plain_attributes(target, describe)
+                attributes.append(_plain_attributes(target, describe))
             else:
                 describe([blueprint.settings[name] for name in getattr(target, "embedded", ())])
         if method.kind == "command":
@@ -79,7 +79,7 @@ class Identifier:
         is_known = describe.is_exact and all(self.code_of(target)[1] for target in targets)
         inputs = digest([list(files.values()), describe.code, attributes]) if is_known else uuid4().hex
         return Identity(
-            "" if method.is_built_in else str(getattr(method.target, "__module__", "")), code, files, inputs
+            "" if method.model.is_built_in else str(getattr(method.target, "__module__", "")), code, files, inputs
         )
 
     def is_current(self, method: Method, code: dict[str, str]) -> bool:

@@ -35,9 +35,12 @@ class MaskSet:
     supervision: Literal["unknown", "none", "unseen videos", "same videos"] = "unknown"
     looks_ahead: bool | None = None
 
-    def method(self, refining: Mapping[str, Any]) -> Method:
-        """These masks as a method. `refining` may name a refiner to put on top, and its settings."""
-        method = resolve_method(StoredMasks, {"name": self.label, **refining})
+    def method(self, refining: Mapping[str, Any], own_parts: Mapping[str, Any] | None = None) -> Method:
+        """These masks as a method. `refining` may name a refiner to put on top, and its settings.
+
+        `own_parts` is as for `resolve_method`.
+        """
+        method = resolve_method(StoredMasks, {"name": self.label, **refining}, own_parts=own_parts)
         settings = {key: value for key, value in method.settings.items() if key not in ("pictures", "looked_ahead")}
         return replace(method, settings=settings, pooled=True)
 

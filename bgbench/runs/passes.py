@@ -21,6 +21,8 @@ from bgbench.runs.job import Job, Task
 from bgbench.runs.recorder import Recorder
 from bgbench.runs.shots import Shot
 from bgbench.scoring.curves import ProbabilityCounts
+from bgbench.settings import catalog
+from bgbench.settings.parameters import nested_targets
 
 
 def reel_of(sequence: Sequence, shared: Shared | None = None, only: list[int] | None = None) -> Reel:
@@ -40,7 +42,8 @@ class Instance:
     def of(cls, method: Method, seed: int, frame_rate: float) -> "Instance":
         if method.is_built_in:
             return cls(method.model.build(seed, frame_rate), None)
-        isolation = Isolation(method.target, seed)
+        named = [*nested_targets(method.model.settings), *(blueprint.target for blueprint in method.blueprints[1:])]
+        isolation = Isolation(method.target, seed, helpers=map(catalog.load_target, named))
         with isolation.active():
             return cls(replace(method.model, target=isolation.target).build(seed, frame_rate), isolation)
 

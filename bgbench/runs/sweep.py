@@ -1,7 +1,7 @@
 """Runs a list of requests from plan to `scores.csv`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -85,7 +85,18 @@ def run_requests(
     engine: Engine | None = None,
     save_masks: bool = False,
     also_claim: Iterable[str] = (),
+    on_start: Callable[[], object] = lambda: None,
 ) -> Outcome:
+    """Compute what the store lacks, and write `scores.csv` and `failures.log`.
+
+    Args:
+        requests: What to run.
+        output: Where the store is.
+        engine: By default this machine.
+        save_masks: Also write every mask.
+        also_claim: Names of other files that the caller will write there.
+        on_start: Is called once the requests are known to be sound.
+    """
     requests, engine = list(requests), engine or resolve_engine()
     for root in {request.dataset.root for request in requests} - {None}:
         output.refuse_inside(root or Path())
@@ -96,6 +107,7 @@ def run_requests(
     output.claim(store.FOLDER, SCORES, LOG, *also_claim)
     if save_masks:
         output.claim(saved_masks.FOLDER)
+    on_start()
     jobs = plan.work(engine.width)
     failures = list(plan.failures)
     tasks = [task for job in jobs for task in job.tasks]

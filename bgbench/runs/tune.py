@@ -48,9 +48,10 @@ class Search:
     metric: str | None = None
     split: Split | None = None
     entry: dict[str, Any] | None = None  # the algorithm's YAML, if it is the user's own
+    own_parts: dict[str, Any] | None = None
 
     def method(self, trial: dict[str, Any]) -> Method:
-        return resolve_method(self.algorithm, self.settings | trial, self.entry)
+        return resolve_method(self.algorithm, self.settings | trial, self.entry, self.own_parts)
 
     def request(self, method: Method, videos: list[str]) -> Request:
         return Request(replace(self.dataset, wanted=tuple(videos)), method, self.seed, self.frames, self.split)

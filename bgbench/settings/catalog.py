@@ -36,6 +36,10 @@ def entries(group: str) -> dict[str, dict[str, Any]]:
     return dict(sorted({**plug_ins(group), **_built_in(group)}.items()))
 
 
+def has(group: str, name: str) -> bool:
+    return name in _built_in(group) or name in plug_ins(group)
+
+
 def entry(group: str, name: str) -> dict[str, Any]:
     found = _built_in(group).get(str(name)) or plug_ins(group).get(str(name))
     if found is None:

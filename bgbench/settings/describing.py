@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from bgbench.storage.code import has_source, source_digest
+from bgbench.settings import catalog
+from bgbench.storage.code import code_or_version, has_source
 
 
 class Describer:
@@ -34,6 +35,8 @@ class Describer:
         if isinstance(value, str | os.PathLike):
             return self._text(os.fspath(value))
         if isinstance(value, Mapping):
+            if isinstance(value.get("_target_"), str):
+                self(catalog.load_target(value["_target_"]))
             return {key if isinstance(key, str) else f"<{self(key)}>": self(inner) for key, inner in value.items()}
         if isinstance(value, list | tuple):
             return [self(inner) for inner in value]
@@ -45,7 +48,7 @@ class Describer:
             return f"bytes({_short(value)})"
         if inspect.isclass(value) or inspect.isroutine(value):
             if has_source(value):
-                self.code.append(source_digest(value.__module__))
+                self.code.append(code_or_version(value.__module__))
                 return f"{value.__module__}.{value.__name__}"
         elif dataclasses.is_dataclass(value):
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

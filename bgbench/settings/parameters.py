@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from bgbench.errors import BgbenchError, unknown
 
 SUPPLIED = ("seed", "frame_rate")  # given by the harness to any constructor that names them
+INSTRUCTIONS = ("_recursive_", "_convert_")  # to Hydra's instantiate. Containers are always plain ones
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def checked_settings(
     known = parameters_of(constructor)
     takes_any = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(constructor).parameters.values())
     for name in settings:
-        if name not in known and not takes_any:
+        if name not in known and name not in INSTRUCTIONS and not takes_any:
             raise unknown(f"{owner} parameter", name, (known.keys() - {*SUPPLIED} | {*also}))
     for name, parameter in known.items():
         if parameter.default is parameter.empty and name not in (*settings, *SUPPLIED):
@@ -71,7 +72,26 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
 
 def construct(constructor: Callable[..., Any], settings: Mapping[str, Any], **supplied: Any) -> Any:
     named = parameters_of(constructor)
-    return constructor(**{**{k: v for k, v in supplied.items() if k in named}, **settings})
+    given = {key: value for key, value in settings.items() if key not in INSTRUCTIONS}
+    if settings.get("_recursive_", True):
+        given = {key: _instantiated(value) for key, value in given.items()}
+    return constructor(**{**{k: v for k, v in supplied.items() if k in named}, **given})
+
+
+def nested_targets(value: Any) -> list[Any]:
+    """The `_target_` of each object that a setting describes, at any depth."""
+    if isinstance(value, Mapping):
+        own = [value["_target_"]] if "_target_" in value else []
+        return own + nested_targets(list(value.values()))
+    return [target for inner in value for target in nested_targets(inner)] if isinstance(value, list) else []
+
+
+def _instantiated(value: Any) -> Any:
+    if not nested_targets(value):
+        return value
+    from hydra.utils import instantiate
+
+    return instantiate(value, _convert_="all")
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -30,6 +30,18 @@ def source_digest(module: str) -> str:
     return digest(sorted(digests.values()))
 
 
+def code_or_version(module: str) -> str:
+    """For code that a setting names. A library, which may be huge, is known by its version."""
+    top = module.partition(".")[0]
+    if (
+        top != "bgbench"
+        and _is_installed(top)
+        and (top in sys.stdlib_module_names or hasattr(sys.modules.get(top), "__version__"))
+    ):
+        return str(getattr(sys.modules.get(top), "__version__", ""))
+    return source_digest(module)
+
+
 def is_own(module: str, package: str) -> bool:
     """Whether `module` is part of the code of `package`: in it, or not installed."""
     top = module.partition(".")[0]

@@ -1,4 +1,4 @@
-_target_: bgbench.runs.clusters.Dask
+_target_: bgbench.runs.dask.Dask
 address: null  # of a running scheduler, such as tcp://HOST:8786
 width: 16  # cut the work into about this many jobs or more
 threads: 1

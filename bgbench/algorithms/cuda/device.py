@@ -1,5 +1,7 @@
 """Finding a GPU, and moving arrays to and from it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
@@ -7,18 +9,42 @@ import numpy as np
 
 from bgbench.errors import BgbenchError, install_hint
 
+LEAST_CARD = (7, 5)
+
 
 def require_gpu() -> None:
     if find_spec("numba_cuda") is None:
         raise BgbenchError(f"device=cuda needs the 'cuda' extra: {install_hint('cuda')}. Or use device=cpu.")
     try:
-        from numba import cuda
+        from numba import config, cuda
 
-        cuda.current_context()
+        with memory_said():
+            context = cuda.current_context()
+    except BgbenchError:
+        raise
     except Exception as error:
         reason = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
         raise BgbenchError(
             f"device=cuda needs an NVIDIA GPU and its driver, and none was found ({reason}). Use device=cpu."
+        ) from error
+    if not config.ENABLE_CUDASIM and (found := tuple(context.device.compute_capability)) < LEAST_CARD:
+        raise BgbenchError(
+            f"This GPU has compute capability {found[0]}.{found[1]}, and CUDA 13 needs {LEAST_CARD[0]}.{LEAST_CARD[1]} "
+            "(Turing: a T4, an RTX 20 or later). Use device=cpu."
+        )
+
+
+@contextmanager
+def memory_said() -> Iterator[None]:
+    """Turns the driver's refusal of memory into a message. Each layer under numba has its own class for that."""
+    try:
+        yield
+    except Exception as error:
+        if "OUT_OF_MEMORY" not in str(error).upper().replace(" ", "_"):
+            raise
+        raise BgbenchError(
+            "The GPU has too little free memory. End its other programs, set engine.workers=1, "
+            "or use smaller frames or device=cpu."
         ) from error
 
 
@@ -59,6 +85,7 @@ class Uploads:
         self.buffers: list[Staged] = []  # the one that kernels were last given, then the spare
         self.coming: np.ndarray | None = None
 
+    @memory_said()
     def start(self, frame: np.ndarray) -> None:
         """The frame must not change before `get`."""
         if not self.buffers:
@@ -82,6 +109,11 @@ def on_device(frame: Any) -> Any:
     """A frame that is on the GPU already, without a copy. Its producer's stream is waited for."""
     from numba import cuda
 
+    if any(step < 0 for step in frame.__cuda_array_interface__.get("strides") or ()):
+        raise BgbenchError(
+            "This frame on the GPU is a reversed view, such as frame[..., ::-1], which the kernels cannot read. "
+            "Make it contiguous first."
+        )
     view = cuda.as_cuda_array(frame)
     if view.dtype != np.uint8 or len(view.shape) != 3 or view.shape[2] != 3:
         raise BgbenchError(

@@ -8,7 +8,7 @@ from numba import cuda
 
 from bgbench.algorithms.colour import ColourSpace
 from bgbench.algorithms.cuda import dpgmm_kernels as kernels
-from bgbench.algorithms.cuda.device import Staged, Uploads, grid_for
+from bgbench.algorithms.cuda.device import Staged, Uploads, grid_for, memory_said
 from bgbench.algorithms.dpgmm import survey
 from bgbench.algorithms.dpgmm.mixture import live_slots
 from bgbench.algorithms.dpgmm.pixel import FIELDS, Rules
@@ -37,6 +37,7 @@ class DeviceEvidence:
 
 
 class DeviceMixture:
+    @memory_said()
     def __init__(self, height: int, width: int, slots: int, space: ColourSpace) -> None:
         self.size, self.shape, self.space, self.stream = (
             (height, width),
@@ -58,6 +59,7 @@ class DeviceMixture:
     def expect(self, frame: np.ndarray) -> None:
         self.frames.start(frame)
 
+    @memory_said()
     def observe(
         self, frame: Any, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray
     ) -> DeviceEvidence:
@@ -74,6 +76,7 @@ class DeviceMixture:
         self.stream.synchronize()
         return array.copy_to_host()
 
+    @memory_said()
     def strongest(self) -> np.ndarray:
         means = cuda.device_array((3, *self.shape), np.float32, stream=self.stream)
         kernels.read_strongest[self.grid](self.values, self.live, means)
@@ -87,6 +90,7 @@ class DeviceMixture:
     def used(self) -> np.ndarray:
         return self._fetched(self.values[: max(int(self._fetched(self.live).max()), 1)])
 
+    @memory_said()
     def replace(self, used: np.ndarray) -> None:
         values = np.zeros(self.values_shape, np.float32)
         values[: len(used)] = used

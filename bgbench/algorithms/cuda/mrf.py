@@ -6,7 +6,7 @@ import numpy as np
 from numba import cuda
 
 from bgbench.algorithms.colour import ColourSpace
-from bgbench.algorithms.cuda.device import grid_for
+from bgbench.algorithms.cuda.device import grid_for, memory_said
 from bgbench.algorithms.cuda.dpgmm_kernels import colour_near
 from bgbench.algorithms.cuda.mixture import DeviceEvidence
 from bgbench.algorithms.mrf import node
@@ -134,6 +134,7 @@ class Field(Protocol):
 
 
 class DeviceField:
+    @memory_said()
     def __init__(self, field: Field) -> None:
         if field.sweeps > MOST_SWEEPS:
             raise BgbenchError(f"On a GPU, sweeps may be at most {MOST_SWEEPS}, not {field.sweeps}.")
