@@ -102,7 +102,8 @@ def test_a_disc_is_a_disc_as_truth_and_as_a_mask(form):
 )
 def test_void_is_not_scored_even_where_a_frame_shows_nothing_else(image):
     only_rim = image.copy()
-    only_rim.paste(image.getpixel((0, 0)), mask=Image.fromarray(DISC))
+    for y, x in np.argwhere(DISC).tolist():
+        only_rim.putpixel((x, y), image.getpixel((0, 0)))
     images = folder_of(only_rim, image)
     truth = TruthPictures(images, Hints())
     assert np.array_equal(truth(images[0]), 170 * RIM) and np.array_equal(truth(images[1]), 255 * DISC + 170 * RIM)

@@ -87,7 +87,7 @@ def test_a_cut_off_video_keeps_its_masks_unless_that_would_cost_earlier_ones(cli
     cli("segment", whole, *QUICK)
     before = written()
     assert "earlier output is unchanged" in cli("segment", "cut.mkv", *QUICK, "seed=1", fails=True)
-    assert written() == before and len(before) == 40 and len(list(Path("out/.bgbench").iterdir())) == 1
+    assert written() == before and len(before) == 40 and not list(Path("out/.bgbench").glob("delivery-*"))
 
 
 def test_a_second_run_replaces_all_of_its_own_files_and_no_others(cli):

@@ -19,6 +19,8 @@ from bgbench.frames.turning import transposed
 
 _CORRUPT = "a packet is corrupt"
 _RATE_TOLERANCE = 1.5
+# Before version 19, PyAV refuses a file whose tags are not UTF-8, unless it is told not to.
+_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 class Damage(NamedTuple):
@@ -39,7 +41,7 @@ class VideoFacts:
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
-        container = av.open(path)  # as a Path, a name with a colon or % is not taken for a URL or a pattern
+        container = av.open(path, **_LENIENT)  # as a Path, a name with a colon or % is not taken for a URL or a pattern
     except av.FFmpegError as error:
         raise BgbenchError(
             f"Cannot read {path} as a video ({error.strerror}). If it is cut off, replace it with a whole copy."
@@ -158,7 +160,7 @@ def decode_still(path: Path) -> np.ndarray:
 def _pixels(frame: Any, converter: Any) -> np.ndarray:
     channels = [c for c in frame.format.components if not c.is_alpha]
     bits = max(c.bits for c in channels)
-    if len(channels) == 1 and not frame.format.has_palette and not frame.format.is_bayer:
+    if len(channels) == 1 and not frame.format.has_palette and "bayer" not in frame.format.name:
         form = "gray16le" if bits > 8 else "gray"
     else:
         form = "rgb48le" if bits > 10 else "rgb24"
