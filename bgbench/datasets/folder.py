@@ -108,7 +108,10 @@ class Folder:
         footage, classes = recording.open(self.order), Classes(_words(self.background), _words(self.ignored))
         images, decode, sources = open_truth(place, footage, self.labels, classes, recording.name, len(sharers) > 1)
 
-        roi_file, script_file = child(recording.home, "temporalROI.txt"), child(recording.home, "script.txt")
+        roi_file, script_file = (
+            child(recording.contents.folder, file) or child(recording.home, file)
+            for file in ("temporalROI.txt", "script.txt")
+        )
         roi = read_temporal_roi(roi_file) if roi_file else None
         pairing = "by name" if images.kind == "time" else "page by page" if images.kind == "position" else "by number"
         if images.kind == "counter" and (isinstance(footage, VideoFootage) or _counts_positions(footage)):

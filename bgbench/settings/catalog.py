@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from functools import cache
-from importlib import resources
+from importlib import import_module, resources
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
@@ -52,12 +52,24 @@ def load_target(target: Any) -> Any:
     if not isinstance(target, str):
         return target
     try:
+        module = target.rpartition(".")[0]
+        if ":" not in target and module:
+            _import_if_present(module)
         return resolve_name(target)
     except Exception as error:
         raise BgbenchError(
             f"Cannot import {target} ({type(error).__name__}: {error}). "
             "Its module must be installed, or be in the current folder."
         ) from error
+
+
+def _import_if_present(module: str) -> None:
+    """`resolve_name` would hide why a module failed to import, and say that its package lacks it."""
+    try:
+        import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
 
 
 def command_config(command: str) -> dict[str, Any]:
