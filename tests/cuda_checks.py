@@ -23,7 +23,7 @@ def compile_all():
     state, terms, costs = model.model.mixture, model.refiner.terms, model.refiner.costs[0]
     values, space, evidence, flags = state.values, state.space, state.evidence, np.zeros((4, 4), np.uint8)
     examples = {
-        dpgmm_kernels.survey_frame: (frame, 1, values, flags, state.sample, space, True, state.scene),
+        dpgmm_kernels.survey_frame: (frame, 1, values, flags, state.sample, space, 2, state.scene),
         dpgmm_kernels.observe: (
             frame,
             values,

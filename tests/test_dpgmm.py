@@ -77,6 +77,26 @@ def test_kernel_agrees_with_the_plain_model(grey, slots):
     assert grey or ours.mixture_count().max() > 1
 
 
+@pytest.mark.parametrize("gain", [0.25, 0.4, 0.5])
+def test_a_large_change_of_light_is_followed_there_and_back(gain):
+    video, truth = moving_square(200)
+    bright, model = (video * 1.5).clip(max=255), bgbench.create("dpgmm")
+    bright[100:150] *= gain
+    masks = np.array([model.apply(frame) for frame in bright.astype(np.uint8)])
+    assert masks[100:180].mean() < 0.01 and (masks[180:] == truth[180:]).mean() > 0.98
+
+
+def test_a_red_thing_as_bright_as_its_grey_floor_is_found():
+    video, model = np.random.default_rng(0).normal(100, 2, (90, 120, 160, 1)).repeat(3, axis=3), bgbench.create("dpgmm")
+    truth = np.zeros((90, 120, 160), bool)
+    for step in range(30):
+        truth[60 + step, 50:62, 4 * step : 4 * step + 12] = True
+    video[truth] += 100, -50, -50
+    video[:, :8, :8] = 50, 50, 200  # a logo, which has been there all along
+    masks = np.array([model.apply(frame) for frame in video.astype(np.uint8)])
+    assert masks[truth].mean() > 0.9 and masks[30:][~truth[30:]].mean() < 0.001
+
+
 def test_lighting_follows_a_global_gain():
     video, _ = moving_square(100)
     shares = {}

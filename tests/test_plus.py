@@ -65,6 +65,10 @@ def test_a_light_switch_starts_the_model_again():
     assert f_of(last_mask(frames, restart=False), truth) < 0.2 < 0.85 < f_of(last_mask(frames), truth)
 
 
+def test_light_that_halves_and_returns_leaves_no_mark():
+    assert last_mask([*EMPTY * 2, *(frame // 2 for frame in EMPTY * 3), *EMPTY]).mean() < 0.01
+
+
 def test_a_large_object_is_no_light_switch():
     covered = EMPTY[0].copy()
     covered[:, :170] = (20, 20, 160)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgbench.algorithms.colour import Colour
+from bgbench.algorithms.colour import NEUTRAL, Colour
 from bgbench.kernels.jit import inline
 from bgbench.kernels.lanes import Value, any_lane, f32, sqrt, where, zeros_like
 from bgbench.kernels.maths import LN2, advance, log2, uniform
@@ -19,6 +19,7 @@ ABSENT = f32(0.01)  # a component of this weight or less does not exist
 MOST_COMPONENTS = 64
 _NEW = f32(-1)
 _UNKNOWN_CHROMA = f32(0.05)
+_PER_CLEAR_COLOUR = f32(1 / 0.04**2)  # chroma times luminance. It is a gap of some 35 levels between channels
 _FAINT = f32(0.25)
 _GAUSSIAN = f32(1 / math.sqrt(2 * math.pi))  # the Student-t's constant for large n, as the author uses
 
@@ -128,11 +129,26 @@ def _lit_mean(mixture: Value, slot: int, at: Place, gain: Value) -> Colour:
 
 
 @inline
+def _colour_in_grey(x: Colour, mean: Colour) -> Value:
+    """Not in the paper. A frame is grey on average, so a small thing in it may still have a strong colour.
+
+    This factor on a component's density is 1, unless the pixel has a colour that the component lacks.
+    """
+    from_grey = (x[1] - NEUTRAL) * (x[1] - NEUTRAL) + (x[2] - NEUTRAL) * (x[2] - NEUTRAL)
+    from_mean = (x[1] - mean[1]) * (x[1] - mean[1]) + (x[2] - mean[2]) * (x[2] - mean[2])
+    strength = min(from_grey, from_mean) * x[0] * x[0] * _PER_CLEAR_COLOUR
+    excess = max(strength - f32(1), f32(0))
+    return f32(1) / (f32(1) + f32(100) * excess * excess)
+
+
+@inline
 def component_terms(mixture: Value, slot: int, at: Place, x: Colour, scene: Scene) -> tuple[Value, Value, Value]:
     """(weight, height, stretch). The slot's term of Eq. 11 is height · exp2(log2_falloff(weight, stretch))."""
     weight = mixture[slot, at.block, WEIGHT, at.lane]
     mean, scatter = _lit_mean(mixture, slot, at, scene.gain), read_three(mixture, slot, at, SCATTER)
     peak, stretch = _peak_and_stretch(x, weight + f32(1), mean, scatter, scene.grey)
+    if scene.grey:
+        peak *= _colour_in_grey(x, mean)
     return weight, where(weight > f32(0), weight * peak, f32(0)), stretch
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from bgbench.algorithms.dpgmm.model import DPGMM
+from bgbench.algorithms.dpgmm.survey import NO_GAIN, SMALL_GAIN
 from bgbench.algorithms.morphology import dilated
 from bgbench.algorithms.parts import evidence_map, pad_to_lanes
 from bgbench.algorithms.plus import furniture, ghosts, lighting, shake, texture
@@ -31,6 +32,7 @@ class DPGMMPlus(DPGMM):
     restart: bool
     shake_reach: Annotated[int, Within(0, 256)]
 
+    gains = SMALL_GAIN  # after a large change it starts again, which a gain that half fits would prevent
     needs_feedback = True
     state = (
         *DPGMM.state,
@@ -117,7 +119,7 @@ class DPGMMPlus(DPGMM):
         self.mixture.replace(self.mixture.used()[:0])
         self.held[:] = self.age = 0
         trusting = self.rules._replace(sample_weight=f32(self.confidence_cap / 2))
-        self.mixture.observe(frame, trusting, False, np.uint32(0), True, self.held)
+        self.mixture.observe(frame, trusting, NO_GAIN, np.uint32(0), True, self.held)
 
     def _settled(self, frame: np.ndarray, found: np.ndarray, means: np.ndarray) -> np.ndarray:
         """Foreground that is to become background: ghosts, moved furniture, and what has been still for very long."""
