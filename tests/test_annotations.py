@@ -95,6 +95,7 @@ def test_a_disc_is_a_disc_as_truth_and_as_a_mask(form):
         grey(HALVES + 255 * RIM),
         grey(HALVES + 65535 * RIM, np.uint16),
         indexed(HALVES + 255 * RIM, VOC),
+        indexed(DISC + 255 * RIM, [0] * 3 + [255] * 3 + [0] * 759 + [128] * 3),
         indexed(7 * DISC + 255 * RIM, VOC).convert("RGB"),
         coloured(HALVES + 3 * RIM, (0, 0, 0), (255, 0, 0), (255, 255, 255), (128, 128, 128)),
         coloured(DISC + 2 * RIM, (0, 0, 0), (0, 255, 0), (128, 128, 128)).quantize(),

@@ -136,6 +136,26 @@ def test_models_and_refiners_are_groups(mine, cli):
     assert scores.filter(like="refiner=fill value=false", axis=0)["tp"].tolist() == [0, 0]
 
 
+def test_a_class_and_its_refiner_may_each_have_a_threshold(cdnet):
+    class Own:
+        def __init__(self, threshold):
+            assert threshold == 170
+
+        def apply(self, frame):
+            return frame[..., 0] / 255
+
+    rows = [{"use": Own, "refiner.threshold": value} for value in (0.3, 0.9)]
+    scores = bgbench.evaluate(rows, "cdnet", sequences=["highway"], threshold=170, refiner="threshold")
+    assert scores["label"][0] == "Own refiner=threshold refiner.threshold=0.3 threshold=170"
+    assert scores["fp"][0] < 100 < scores["fp"][1]
+
+
+def test_another_programs_hydra_folder_is_left_alone(cdnet, cli):
+    Path("results/.hydra").mkdir(parents=True), Path("results/.hydra/config.yaml").write_text("theirs")
+    cli(*ONE)
+    assert Path("results/.hydra/config.yaml").read_text() == "theirs" and Path("results/.hydra-bgbench").is_dir()
+
+
 def test_a_class_is_swept_beside_a_built_in_method(mine, cli):
     cli(*ONE, "-m", "algorithm=custom,vibe", "algorithm._target_=in_hydra.Red")
     assert labels() == ["Red", "vibe"]

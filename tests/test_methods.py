@@ -247,6 +247,12 @@ def test_a_split_that_cannot_be_is_said_before_the_work(split, words, cdnet):
     assert not Path("out").exists()
 
 
+def test_a_frame_list_with_grouped_digits_is_refused(cdnet):
+    Path("list.csv").write_text('video,frame\nhighway,"1,200"\n')
+    with pytest.raises(bgbench.BgbenchError, match="one frame or two"):
+        bgbench.evaluate("vibe", "cdnet", split={"use": "frames", "train": "list.csv"})
+
+
 def test_a_copy_of_a_video_is_in_the_same_fold(in_this_process):
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
         cdnet_video(Path("data/folder", name), seed)

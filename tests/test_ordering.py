@@ -67,12 +67,26 @@ def test_a_counter_gives_the_numbers(form, first, count, step, random):
 
 
 @pytest.mark.parametrize(
+    "name",
+    [
+        lambda n: f"{1305031102 + n // 30}_{n % 30 * 33333333:09d}",
+        lambda n: f"{n}_{datetime(2024, 1, 1, 23, 59, 30) + timedelta(seconds=n):%H-%M-%S}",
+        lambda n: f"{7 * n // 60}m{7 * n % 60:02d}s",
+    ],
+)
+def test_a_number_that_starts_again_is_not_taken_for_the_counter(name):
+    stems = list(map(name, range(60)))
+    assert ordered(stems) == stems
+
+
+@pytest.mark.parametrize(
     ("stems", "words"),
     [
         ([f"cam{c}_{n:04d}" for c in (1, 2) for n in range(9)], "pattern such as"),
         ([f"cam{c}.{n:04d}" for c in (1, 2) for n in range(9)], "pattern such as"),
         ([f"{side}_2024-05-01_22-59-{n + 30}" for side in ("left", "right") for n in range(9)], "pattern such as"),
         (["01-05-2024_10-00-00", "02-05-2024_10-00-00", "01-06-2024_10-00-00"], "day first"),
+        ([f"lap{(n + 30) // 60}x{(n + 30) % 60}" for n in range(60)], "two different orders"),
         (["01-00-00", "09-00-00", "15-00-00", "23-00-00"], "midnight"),
     ],
 )
@@ -88,6 +102,7 @@ def test_names_that_leave_the_order_open_are_refused(stems, words):
         lambda n: f"{1305031102975 + 33 * n + 99 * (n > 25)}",
         lambda n: f"{datetime(2024, 5, 1, 23, 59, 30) + timedelta(seconds=n + 3 * (n > 25)):%H%M%S}",
         lambda n: f"{datetime(2024, 5, 1, 10, 0, 5) + timedelta(seconds=n + 3 * (n > 25)):%Y-%m-%d_%H-%M-%S}",
+        lambda n: f"{40 * n + 80 * (n > 25):06d}ms",
         "face_mask_{}".format,
     ],
 )

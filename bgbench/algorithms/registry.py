@@ -114,7 +114,7 @@ def resolve_method(
         raise BgbenchError(f"{algorithm} {hint}.")
     if "seed" in overrides:
         raise BgbenchError("The seed belongs to the run: write seed=N, not algorithm.seed=N.")
-    config = {**entry, **overrides}
+    config = {**entry, **{key.removeprefix("model."): value for key, value in overrides.items()}}
     parts = {
         kind: (own_parts or {}).get(f"{kind}/{config[kind]}") or catalog.entry(kind, config[kind])
         for kind in PARTS
@@ -184,10 +184,12 @@ def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any], part: Ma
     choice = None if "refiner" in own else given.pop("refiner", None)
     if part:
         usual = _settings_in(part)
-        values = usual | {key: given.pop(key) for key in usual if key in given and key not in own}
+        # Where the class has a parameter of the same name, the refiner's is `refiner.NAME`.
+        names = {key: f"refiner.{key}" if key in own else key for key in usual}
+        values = {key: given.pop(f"refiner.{key}", given.pop(names[key], usual[key])) for key in usual}
         refiner = Blueprint(part["_target_"], checked_settings(catalog.load_target(part["_target_"]), values, name))
-        chosen = {"refiner": choice} | {key: value for key, value in refiner.settings.items() if key not in own}
-        defaults = usual | defaults
+        chosen = {"refiner": choice} | {names[key]: value for key, value in refiner.settings.items()}
+        defaults |= {names[key]: value for key, value in usual.items()}
     settings = checked_settings(target, given, name, also=("refiner",))
     defaults |= {key: value for key, value in _settings_in(entry).items() if value is not None or key in own}
     describe = Describer()
@@ -205,7 +207,7 @@ def _from_parts(
     name: str, entry: Mapping[str, Any], config: dict[str, Any], model: dict[str, Any], refiner: dict[str, Any]
 ) -> Method:
     """Settings are flat: each goes to every part that has a parameter of its name."""
-    parts = model, refiner
+    parts, config = (model, refiner), {key.removeprefix("refiner."): value for key, value in config.items()}
     defaults = _settings_in(refiner) | _settings_in(model)
     defaults |= {key: value for key, value in entry.items() if key in (*defaults, *PARTS)}
     is_swapped = any(entry.get(kind) != config[kind] for kind in PARTS)

@@ -116,6 +116,8 @@ def _has_ids(survey: Survey) -> bool:
         return True  # the palette was never filled in
     if all(colour == _voc_colour(index) for index, colour in zip(indices.tolist(), colours.tolist(), strict=True)):
         return True
+    if VOID_ID in indices and WHITE not in colours[indices == VOID_ID] and 0 < np.sort(indices)[-2:][0] < labels.SHADOW:
+        return True  # a few low indices and the last: no program that reduces colours would leave those
     by_colour = survey.seen_as(lambda inks: inks & COLOUR_BITS | OPAQUE)
     is_lasiesta = UNCERTAIN_GREY in colours and set(colours.tolist()) <= LASIESTA_COLOURS
     is_reordered = BLACK in colours[indices > 0] and BLACK not in colours[indices == 0]
@@ -176,7 +178,7 @@ def _of_greys(levels: Survey, scheme: Scheme) -> Scheme:
     has_background = used[0] == 0
     if has_background and void not in used:
         evenly_spaced = ids[-1] // math.gcd(*ids) <= 2 * len(ids)
-        if ids[-1] < labels.SHADOW or evenly_spaced or ids[-1] > 255:
+        if ids[-1] < _OPENCV_SHADOW or evenly_spaced or ids[-1] > 255:
             return scheme
     elif has_background and (ids[-1] < labels.SHADOW or ids[-1] <= 2 * len(ids) or void > 255):
         are_regions = levels.total.solid[np.isin(used, ids)].sum() * 4 >= levels.total.pixels[np.isin(used, ids)].sum()

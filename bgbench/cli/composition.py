@@ -48,6 +48,8 @@ class Composition:
         if subfolder is None:
             return
         output = OutputFolder(first["output"])
+        if (output.path / subfolder).exists() and output.not_ours([subfolder]):  # another Hydra program's
+            subfolder += "-bgbench"
         output.claim(subfolder)
         (output.path / subfolder).mkdir(parents=True, exist_ok=True)
         base: dict[str, Any] = first.values | (

@@ -31,7 +31,8 @@ class Settings:
         for kind in PARTS:
             if kind in self.choices:
                 name, values, entry = self.with_entry(kind)
-                found |= {kind: name} | changes(entry or catalog.entry(kind, name), values)
+                changed = changes(entry or catalog.entry(kind, name), values)
+                found |= {kind: name} | {f"{kind}.{key}": value for key, value in changed.items()}
             elif self.values.get(kind):
                 key = next(iter(self.values[kind]))
                 raise BgbenchError(f"{kind}.{key} needs {kind}=NAME. For the algorithm's own, write algorithm.{key}.")

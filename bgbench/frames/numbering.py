@@ -78,8 +78,16 @@ def by_counter(folder: Path, names: Sequence[str], remedy: str = "Rename them.")
     if not unique:
         raise _doubled(folder, names, columns, remedy)
     counters = [column for column in unique if is_unbroken(sorted(column))]
-    # A number that is no unbroken counter, such as a time of day, must not contradict those before it.
-    rivals: list[Any] = counters or [*unique, list(zip(*columns, strict=True))]
+    if counters and counters[0] is columns[0]:  # it leads, so what follows it cannot outrank it
+        counters = counters[:1]
+    # The seconds of a clock can pass for a counter, but the slower numbers before them then contradict it.
+    slower = (
+        [column for column in columns[: columns.index(counters[0])] if 2 * len(set(column)) <= len(names)]
+        if counters
+        else []
+    )
+    rivals: list[Any] = [*counters, list(zip(*slower, counters[0], strict=True))] if counters else []
+    rivals = rivals or [*unique, list(zip(*columns, strict=True))]
     if len({tuple(sorted(range(len(names)), key=rival.__getitem__)) for rival in rivals}) > 1:
         raise BgbenchError(
             f"The numbers in the names in {folder}, such as {names[0]} and {names[-1]}, give two different orders. "

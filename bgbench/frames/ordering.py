@@ -27,6 +27,8 @@ _REMEDY = (
     "or to the names' form as a time, such as '%d-%m-%Y_%H-%M-%S'."
 )
 _EPOCH = 10**8  # no video has this many frames, so a larger number is a time
+_HAS_UNIT = re.compile(r"(?<![0-9.])[0-9]+_?[mun]?s(?:ec)?(?![a-z])").search
+_SECONDS_AND_PART = re.compile(r"(.*?)(?<![0-9])1[0-9]{9}[-_][0-9]+(\D*)").fullmatch
 _LARGEST_NUMBER = 10**18
 _CLEAR_PAUSE = 10  # times any other, for the pause between the last frame and the first on a 24-hour dial
 
@@ -72,7 +74,7 @@ def _times(folder: Path, stems: list[str], lone: list[int] | None) -> Sequence[A
         return None
     lines = timestamps.timelines(stems)
     if not lines or (lone and _counts_frames(lone, lines[0], stems[0])):
-        if lone and lone[0] >= _EPOCH and len(set(lone)) == len(lone):
+        if _hold_plain_times(stems, lone):
             return [_natural(stem) for stem in stems]
         if lone and len(set(map(len, stems))) == 1:  # as decimals too, these would be in this order
             return None
@@ -91,6 +93,14 @@ def _times(folder: Path, stems: list[str], lone: list[int] | None) -> Sequence[A
     steps = [b - a for a, b in pairwise(tails)]
     has_running_counter = len(tails) == len(stems) and min(steps) > 0 and median_low(steps) == 1
     return None if has_running_counter else keys[0]
+
+
+def _hold_plain_times(stems: list[str], lone: list[int] | None) -> bool:
+    """Such as `1305031102975`, `1305031102_975304000` or `frame_1240ms`, whose natural order is that of capture."""
+    if lone:
+        return len(set(lone)) == len(lone) and (lone[0] >= _EPOCH or all(map(_HAS_UNIT, stems)))
+    matches = list(map(_SECONDS_AND_PART, stems))
+    return all(matches) and len({(match[1], match[2]) for match in matches if match}) == 1
 
 
 def _counts_frames(numbers: list[int], line: timestamps.Timeline, stem: str) -> bool:

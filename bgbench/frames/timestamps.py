@@ -16,6 +16,7 @@ _HALF_OF_DAY = r"(?:[\s_-]?(?P<half>[ap])\.?m(?![a-z]))?"
 _FULL_CLOCK = rf"(?P<hour>\d\d?)[-_.:h ](?P<minute>\d\d?)[-_.:m ](?P<second>\d\d?){_FRACTION}{_HALF_OF_DAY}"
 _SHORT_CLOCK = rf"(?P<hour>\d\d)[-.:h](?P<minute>\d\d){_HALF_OF_DAY}"
 _PACKED_CLOCK = rf"(?P<hour>\d\d)(?P<minute>\d\d)(?:(?P<second>\d\d)[.,]?(?P<fraction>\d+)?)?{_HALF_OF_DAY}"
+_STOPWATCH = rf"(?P<minute>\d\d?)m(?:in)?[-_ ]?(?P<second>\d\d?){_FRACTION}"
 _NOT_EPOCH = r"(?!\d{10}(?:\d{3})*(?!\d))"  # seconds since 1970 have ten digits
 _BEFORE_CLOCK = r"\D{0,4}"
 
@@ -49,7 +50,7 @@ def _tiers() -> list[list[re.Pattern[str]]]:
     tiers = [[date + _BEFORE_CLOCK + clock for date in long] for clock in clocks]
     tiers.append(long)
     tiers += [[date + r"\D{1,4}" + clock for date in short] for clock in clocks]
-    tiers += [[clock] for clock in (_FULL_CLOCK, _SHORT_CLOCK, _NOT_EPOCH + _PACKED_CLOCK)]
+    tiers += [[clock] for clock in (_FULL_CLOCK, _SHORT_CLOCK, _STOPWATCH, _NOT_EPOCH + _PACKED_CLOCK)]
     return [[re.compile(rf"(?<!\d){form}(?!\d)", re.IGNORECASE) for form in tier] for tier in tiers]
 
 

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from bgbench.annotations.pictures import MaskPictures
+from bgbench.annotations.settling import Labels
 from bgbench.errors import BgbenchError, unknown
 from bgbench.frames.images import encode, size_of
 from bgbench.frames.numbering import numbered_images, require
@@ -37,6 +38,7 @@ class Command:
         command: Its words, with `{frames}` and `{masks}`, and any of `{seed}`, `{frame_rate}` and the `parameters`.
         time_limit: Seconds for one video, after which it is ended.
         looks_ahead: Whether a mask may depend on later frames. The program has them all, so only you can know.
+        labels: How to read the masks' levels, where they leave doubt.
         seed: Of the run.
         frame_rate: Of the video.
         parameters: Values for the command's other fields.
@@ -50,6 +52,7 @@ class Command:
         command: str | list[str] | None = None,
         time_limit: float = 86_400,
         looks_ahead: bool = True,
+        labels: Labels = "auto",
         seed: int = 0,
         frame_rate: float = 30.0,
         **parameters: Any,
@@ -64,12 +67,13 @@ class Command:
             raise BgbenchError(f"Cannot split algorithm.command into words: {error}.") from error
         self._time_limit = checked("time_limit", time_limit, Annotated[float, Within(0.001)])
         self._looks_ahead = checked("looks_ahead", looks_ahead, bool)
+        self._labels = checked("labels", labels, Labels)
         self._values = {"seed": seed, "frame_rate": frame_rate, **parameters}
         fields = {name for word in self._words for name in _FIELD.findall(word)} - {""}
         for name in sorted(fields - {*_GIVEN, *parameters}):
             raise BgbenchError(f"The command has {{{name}}}: set algorithm.{name}, or write {{{{ for a plain brace.")
         for name in sorted(parameters.keys() - fields):
-            raise unknown("command parameter", name, {*fields, "time_limit", "looks_ahead"} - {*_GIVEN})
+            raise unknown("command parameter", name, {*fields, "time_limit", "looks_ahead", "labels"} - {*_GIVEN})
         if "masks" not in fields:
             raise BgbenchError("algorithm.command must have {masks}, the folder that the program is to write to.")
         self._program = shutil.which(os.path.expanduser(program := self._filled()[0]))  # noqa: PTH111
@@ -98,7 +102,9 @@ class Command:
                 seconds = self._run(words, log) / len(reel)
                 images, numbers = numbered_images(masks), range(1, len(reel) + 1)
                 require(images, numbers, masks, "mask", "The program must write one for each frame, with its number.")
-                for step in StoredMasks(MaskPictures(images.only(numbers)), self._looks_ahead).steps(reel):
+                for step in StoredMasks(MaskPictures(images.only(numbers), self._labels), self._looks_ahead).steps(
+                    reel
+                ):
                     if step.masks[0].shape != size:
                         raise BgbenchError(f"The program's masks are {size_of(step.masks[0])}, unlike the frames.")
                     yield step._replace(seconds=[seconds])

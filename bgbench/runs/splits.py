@@ -1,6 +1,8 @@
 """Which truth a method may learn from, and which it is then scored on."""
 
+import logging
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
@@ -20,6 +22,8 @@ from bgbench.settings import catalog
 from bgbench.settings.parameters import checked_settings
 from bgbench.storage.digests import digest
 
+_GROUPED_DIGITS = re.compile(r'(?m)[,;\t]"?([0-9]{1,2}[, \u00a0\u202f][0-9]{3})"?\s*$')
+log = logging.getLogger("bgbench")
 Videos = Mapping[str, OpenVideo]
 
 
@@ -164,14 +168,16 @@ class TrainingFrames(Split):
             count = self.train if type(self.train) is int else max(round(self.train * len(labelled)), 1)
             count = min(count, len(labelled))
             return [labelled[(2 * index + 1) * len(labelled) // (2 * count)] for index in range(count)]
-        if name.casefold() not in self._listed:
+        if _plain(name) not in self._listed:
             raise BgbenchError(f"{self.train} lists no training frames for {name}.")
-        listed, known = self._listed[name.casefold()], set(labelled)
+        listed, known = self._listed[_plain(name)], set(labelled)
         if strays := [span[0] for span in listed.ranges if len(span) == 1 and span[0] not in known]:
             raise BgbenchError(f"{self.train} lists frame {strays[0]} of {name}, which has no truth.")
         return [number for number in labelled if number in listed]
 
     def divide(self, videos: Videos) -> list[Division]:
+        if isinstance(self.train, str | Path) and (others := self._listed.keys() - set(map(_plain, videos))):
+            log.warning(f"{self.train} also lists videos that are not in this run: {', '.join(sorted(others))}")
         folds = []
         for name, video in videos.items():
             labelled = list(video.sequence.truth.numbers)
@@ -185,11 +191,19 @@ class TrainingFrames(Split):
         return folds
 
 
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip()
+
+
 def _read_frame_lists(path: Path) -> dict[str, Selection]:
     """From lines such as `highway: 470-500, 620` or `highway,620`, or a mapping in YAML or JSON."""
     if not path.is_file():
         raise BgbenchError(f"split.train must be a number of frames, a share under 1, or a file. There is no {path}.")
     text, lists = read_text(path), defaultdict(list)
+    if path.suffix.lower() == ".csv" and (grouped := _GROUPED_DIGITS.search(text)):
+        raise BgbenchError(
+            f"In {path}, '{grouped[1]}' may be one frame or two. Write one frame a line, as plain digits."
+        )
     if path.suffix.lower() in (".yaml", ".yml", ".json"):
         try:
             entries = list(yaml.load(text, yaml.BaseLoader).items())  # which leaves a name such as 007 as it is
@@ -208,7 +222,7 @@ def _read_frame_lists(path: Path) -> dict[str, Selection]:
             raise BgbenchError(f"{path}: '{lines[matches.index(None)]}' must be a video's name and then its frames.")
         entries = [(match[1], match[2]) for match in matches if match]
     for name, frames in entries:
-        lists[name.rpartition("/")[2].casefold()].append(
+        lists[_plain(name.rpartition("/")[2])].append(
             " ".join(map(str, frames)) if isinstance(frames, list) else frames
         )
     try:
