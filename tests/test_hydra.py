@@ -150,6 +150,14 @@ def test_a_class_and_its_refiner_may_each_have_a_threshold(cdnet):
     assert scores["fp"][0] < 100 < scores["fp"][1]
 
 
+def test_a_repeat_takes_overrides(cdnet, cli):
+    cli(*ONE, "-m", "algorithm=vibe", "seed=0,1", "split=frames", "split.train=2")
+    saved = "run", "--config-dir", "results/.hydra", "--config-name", "config"
+    cli(*saved, "algorithm.radius=5", "output=wider"), cli(*saved, "algorithm=kde", "output=other")
+    assert bgbench.load_results("wider")[["label", "frame_count"]].to_numpy().tolist() == [["vibe radius=5", 18]] * 2
+    assert labels("other") == ["kde"]
+
+
 def test_another_programs_hydra_folder_is_left_alone(cdnet, cli):
     Path("results/.hydra").mkdir(parents=True), Path("results/.hydra/config.yaml").write_text("theirs")
     cli(*ONE)

@@ -73,10 +73,11 @@ class Method:
     def learns(self) -> bool:
         return hasattr(self.target, "fit")
 
-    def check(self) -> None:
+    def check(self, runs_here: bool) -> None:
         """Raise now, once, what building our own parts would raise for every video: a missing file, extra or GPU."""
         for blueprint in self.blueprints:
-            if blueprint.is_built_in:
+            needs_a_remote_gpu = not runs_here and blueprint.settings.get("device") == "cuda"
+            if blueprint.is_built_in and not needs_a_remote_gpu:
                 blueprint.build(0, 30.0)
 
 

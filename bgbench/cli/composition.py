@@ -8,6 +8,7 @@ from hydra._internal.hydra import Hydra
 from omegaconf import DictConfig, OmegaConf
 
 from bgbench.cli.hydra_node import has_launcher
+from bgbench.cli.overrides import literal
 from bgbench.cli.settings import Settings
 from bgbench.errors import BgbenchError
 from bgbench.storage.outputs import OutputFolder, atomic_write
@@ -83,4 +84,4 @@ def _escaped(value: Any) -> Any:
         return {key: _escaped(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return list(map(_escaped, value))
-    return value.replace("${", r"\${") if isinstance(value, str) else value
+    return literal(value) if isinstance(value, str) else value

@@ -6,6 +6,7 @@ from hydra.conf import HydraConf
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from bgbench.cli.overrides import literal
 from bgbench.errors import BgbenchError
 
 _USUAL_FOLDERS = {"run": "outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}", "sweep": "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"}
@@ -66,7 +67,7 @@ def output_folder(config: DictConfig, sweeping: bool, is_typed: bool, hydra_word
     given = [mode for mode in modes if _written(config.hydra[mode], "dir") != _USUAL_FOLDERS[mode]]
     folder = str(config.hydra[given[0]].dir) if given else None
     if folder:
-        config.hydra.runtime.output_dir = folder.replace("${", r"\${")
+        config.hydra.runtime.output_dir = literal(folder)
         _publish(config)
     if folder and is_typed and str(config.output) != folder:
         if any(word.lstrip("+").startswith(f"hydra.{given[0]}.dir=") for word in hydra_words):
@@ -74,7 +75,7 @@ def output_folder(config: DictConfig, sweeping: bool, is_typed: bool, hydra_word
         folder = None
     used = folder or OmegaConf.select(config, "output", throw_on_missing=False)
     if used:
-        escaped = str(used).replace("${", r"\${")
+        escaped = literal(str(used))
         config.output = config.hydra.run.dir = config.hydra.sweep.dir = config.hydra.runtime.output_dir = escaped
         _publish(config)
     return folder

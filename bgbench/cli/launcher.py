@@ -10,7 +10,7 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict
 
-from bgbench.cli.overrides import quoted
+from bgbench.cli.overrides import literal, quoted
 from bgbench.errors import BgbenchError
 from bgbench.runs.job import Failure, Progress, Work
 from bgbench.runs.parcels import Parcel, parcels_for
@@ -39,7 +39,7 @@ class Launcher:
     def run(self, works: list[Work], progress: Progress) -> list[Failure]:
         with parcels_for(works[0].output, "launcher", self.threads) as wrap:
             parcels = list(map(wrap, works))
-            folder = str(parcels[0].path.parent).replace("${", r"\${")
+            folder = literal(str(parcels[0].path.parent))
             config = self.loader.load_configuration(
                 None, [*_QUIET, f"hydra.sweep.dir={quoted(folder)}"], RunMode.MULTIRUN
             )

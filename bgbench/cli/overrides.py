@@ -83,7 +83,8 @@ def _unquoted(text: str) -> str:
     return text
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
+    """So that OmegaConf takes nothing in it for an interpolation."""
     return text.replace("${", r"\${")
 
 
@@ -96,9 +97,9 @@ def _text(key: str, text: str, settings: Collection[str]) -> str | None:
         return text
     if _IS_PATH(key):
         exists = any("${" in place.name and place.exists() for place in (Path(text), *Path(text).parents))
-        return _literal(text) if exists else text
+        return literal(text) if exists else text
     heads = re.findall(r"\$\{([\w.]*:|\w*)", text)
-    return text if all(head.endswith(":") or head in settings for head in heads) else _literal(text)
+    return text if all(head.endswith(":") or head in settings for head in heads) else literal(text)
 
 
 def _values(
@@ -113,12 +114,12 @@ def _values(
     if key == "dataset.sequences" and text != "null" and not text.startswith("${"):
         lists = re.findall(r"\[(.*?)\](?=,\s*\[|$)", text) or (text.split(",") if sweeping else [text])
         names = r"""\s*('[^']*'|"[^"]*"|[^,]+)"""
-        return [[_literal(_unquoted(name)) for name in re.findall(names, part)] for part in lists]
+        return [[literal(_unquoted(name)) for name in re.findall(names, part)] for part in lists]
     parsed = parse_value(text)
     if parsed is None:
         if _SWEEP_FUNCTION.match(text):
             raise BgbenchError(f"Cannot read {key}={text}. See Hydra's override syntax.")
-        return [_literal(_unquoted(text))]
+        return [literal(_unquoted(text))]
     glob = parsed.value()
     return glob.filter(options()) if isinstance(glob, Glob) else candidates(parsed)
 

@@ -72,6 +72,7 @@ def probe_video(path: Path) -> VideoFacts:
     with _complaints() as messages, _opened(path) as (container, stream):
         times, frames, first, cut_off = array("q"), 0, None, None
         starts_whole = None
+        messages.clear()  # those of opening are about the header, such as a chapter track that is not there
         try:
             for packet in container.demux(stream):
                 said = [text.strip() for _, name, text in messages if name == container.format.name]

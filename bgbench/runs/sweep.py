@@ -100,9 +100,8 @@ def run_requests(
     requests, engine = list(requests), engine or resolve_engine()
     for root in {request.dataset.root for request in requests} - {None}:
         output.refuse_inside(root or Path())
-    if engine.is_local:
-        for method in {repr(request.method.blueprints): request.method for request in requests}.values():
-            method.check()
+    for method in {id(request.method): request.method for request in requests}.values():
+        method.check(engine.is_local)
     plan = Plan(requests, output.path, save_masks)
     output.claim(store.FOLDER, SCORES, LOG, *also_claim)
     if save_masks:
