@@ -10,6 +10,22 @@ from PIL import Image
 from bgbench.testing import moving_square
 
 COUNTS = ["tp", "fp", "fn", "tn"]
+# An outside program, which marks what is redder than a level.
+PROGRAM = """
+import subprocess, sys, time
+from pathlib import Path
+import numpy as np
+from PIL import Image
+
+frames, masks, level = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
+print("started with", level)
+assert not list(masks.iterdir()) and not any(path.is_symlink() for path in frames.iterdir())
+if level == "hangs":
+    Path("child.pid").write_text(str(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(99)"]).pid))
+    time.sleep(99)
+for path in sorted(frames.iterdir())[level == "skips" :]:
+    Image.fromarray(np.asarray(Image.open(path))[..., 0] > float(level.replace("skips", "0"))).save(masks / path.name)
+"""
 
 
 def save(path, pixels, **options):

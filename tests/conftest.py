@@ -6,9 +6,11 @@ from pathlib import Path
 
 import hypothesis
 import pytest
-from builders import cdnet_video
+from builders import cdnet_video, own_sequence
 
 from bgbench.cli.main import main
+from bgbench.runs.execute import run_work
+from bgbench.testing import moving_square
 
 hypothesis.settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 hypothesis.settings.load_profile("quick")
@@ -41,6 +43,18 @@ def cdnet(tmp_path):
     for seed, video in enumerate(["baseline/highway", "baseline/office", "shadow/cubicle"]):
         cdnet_video(root / video, seed)
     return root
+
+
+@pytest.fixture
+def square():
+    """One small sequence of the `folder` dataset, in the default place."""
+    own_sequence("data/folder/a", *moving_square(40, (24, 36)))
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """So that a test sees what a method does."""
+    monkeypatch.setattr("bgbench.runs.local._Worker.run", lambda self, work: run_work(work, self.session.conditions))
 
 
 @pytest.fixture

@@ -195,8 +195,7 @@ def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any], part: Ma
     defaults |= {key: value for key, value in _settings_in(entry).items() if value is not None or key in own}
     describe = Describer()
     described = describe({key: _plain_default(defaults[key]) for key in own if key in defaults} | settings | chosen)
-    incidental = getattr(target, "incidental", ()) if kind == "command" else ()
-    unlabelled = (*incidental, *getattr(target, "unlabelled", ())) if kind == "command" else ()
+    incidental, unlabelled = (target.incidental, target.unlabelled) if kind == "command" else ((), ())
     described = {key: value for key, value in described.items() if key not in incidental}
     shown = {key: value for key, value in described.items() if key in (*settings, *chosen) and key not in unlabelled}
     return Method(

@@ -3,7 +3,7 @@
 import filecmp
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bgbench.errors import BgbenchError
@@ -42,14 +42,19 @@ def required_child(folder: Path, name: str) -> Path:
     return found
 
 
-def folders_named(root: Path, names: list[str]) -> dict[str, list[Path]]:
-    """The folders of each name that is present. Unzipping often makes `Name/Name/`; the inner one is taken."""
-    wanted = {plain(name): name for name in names}
+def folders_by(root: Path, key_of: Callable[[Path], str | None]) -> dict[str, list[Path]]:
+    """The folders under `root` that have a key. Unzipping often makes `Name/Name/`; the inner one is taken."""
     found: dict[str, list[Path]] = {}
     for folder in folders(root):
-        name = wanted.get(plain(folder.name))
-        if name and "groundtruth" not in plain(folder.parent.name):
-            found[name] = [other for other in found.get(name, []) if other not in folder.parents] + [folder]
+        if key := key_of(folder):
+            found[key] = [other for other in found.get(key, []) if other not in folder.parents] + [folder]
+    return found
+
+
+def folders_named(root: Path, names: list[str]) -> dict[str, list[Path]]:
+    """The folders of each name that is present, but for those that hold its truth."""
+    wanted = {plain(name): name for name in names}
+    found = folders_by(root, lambda f: None if "groundtruth" in plain(f.parent.name) else wanted.get(plain(f.name)))
     return {name: found[name] for name in names if name in found}
 
 

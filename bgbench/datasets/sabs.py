@@ -11,7 +11,7 @@ import numpy as np
 from bgbench import labels
 from bgbench.annotations.pictures import FixedScheme
 from bgbench.annotations.scheme import Scheme
-from bgbench.datasets.layout import folders, only_copy, plain
+from bgbench.datasets.layout import folders_by, only_copy, plain
 from bgbench.datasets.pairing import best_fitting
 from bgbench.datasets.sequence import Sequence, TruthFiles
 from bgbench.errors import BgbenchError
@@ -57,6 +57,14 @@ def pictured_offset(footage: Footage, truths: Mapping[int, Path], nominal: int) 
     return best_fitting(footage, footage.numbers, choices, _LEAST_VOTES)
 
 
+def _role_of(folder: Path) -> str | None:
+    """Such as `test/basic` or `gt`."""
+    name, parent = plain(folder.name), plain(folder.parent.name)
+    if name == "gt":
+        return name
+    return f"{parent}/{name}" if parent in ("test", "train") else None
+
+
 @dataclass
 class SABS:
     root: Path
@@ -65,14 +73,8 @@ class SABS:
 
     @cached_property
     def _folders(self) -> dict[str, list[Path]]:
-        """By names such as `test/basic` and `gt`. Each archive may have been unpacked into a folder of its own."""
-        found: dict[str, list[Path]] = {}
-        for folder in folders(self.root):
-            name, parent = plain(folder.name), plain(folder.parent.name)
-            if parent in ("test", "train") or name == "gt":
-                key = "gt" if name == "gt" else f"{parent}/{name}"
-                found[key] = [other for other in found.get(key, []) if other not in folder.parents] + [folder]
-        return found
+        """Each archive may have been unpacked into a folder of its own."""
+        return folders_by(self.root, _role_of)
 
     def _folder(self, name: str) -> Path:
         if plain(name) not in self._folders:

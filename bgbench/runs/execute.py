@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bgbench.errors import BgbenchError
 from bgbench.kernels.limit import thread_limit
@@ -53,6 +54,10 @@ class _Run:
         self.conditions, self.status = conditions, status
         self.failures: dict[str, Failure] = {}  # by key
 
+    @cached_property
+    def _identifier(self) -> Identifier:
+        return Identifier()
+
     @contextmanager
     def _blame(self, tasks: list[Task]) -> Iterator[None]:
         try:
@@ -65,7 +70,7 @@ class _Run:
 
     def _check_code(self, task: Task) -> None:
         """A long-lived worker may hold other code than the unit is about to be filed under."""
-        if self.conditions.import_from and not Identifier().is_current(task.method, task.unit.code):
+        if self.conditions.import_from and not self._identifier.is_current(task.method, task.unit.code):
             raise BgbenchError(
                 f"A worker has other code for {task.unit.algorithm} than this run. Update and restart the workers."
             )

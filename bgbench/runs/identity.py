@@ -45,7 +45,7 @@ def _name_of(target: Any) -> str:
 
 
 class Identifier:
-    """Works out identities, each piece once. It lasts no longer than the planning of one run."""
+    """Works out identities, each piece once. It lasts no longer than one plan, or one piece of work."""
 
     def __init__(self) -> None:
         self._harness = source_digest(_HARNESS)

@@ -78,7 +78,7 @@ class Instance:
 
 
 class Pass:
-    """Feed it a job's shots, and then `finish` it. Whatever happens, `close` it.
+    """Feed it a job's shots, and `close` it whatever happens. Its recorders then have the results.
 
     Args:
         job: That it is part of.

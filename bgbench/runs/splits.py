@@ -19,7 +19,6 @@ from bgbench.frames.selection import Selection
 from bgbench.published import published_rows
 from bgbench.runs.videos import OpenVideo
 from bgbench.settings import catalog
-from bgbench.settings.parameters import checked_settings
 from bgbench.storage.digests import digest
 
 _GROUPED_DIGITS = re.compile(r'(?m)[,;\t]"?([0-9]{1,2}[, \u00a0\u202f][0-9]{3})"?\s*$')
@@ -233,7 +232,4 @@ def _read_frame_lists(path: Path) -> dict[str, Selection]:
 
 def resolve_split(name: str, overrides: Mapping[str, Any] | None = None) -> Split:
     """The split of this `name`, with `overrides` of its settings."""
-    overrides = dict(overrides or {})
-    config = overrides if "_target_" in overrides else catalog.entry("split", name) | overrides
-    split = catalog.load_target(config.pop("_target_"))
-    return split(**checked_settings(split, config, f"{name} split"))
+    return catalog.build("split", name, overrides)

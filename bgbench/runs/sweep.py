@@ -14,7 +14,6 @@ from bgbench.runs import saved_masks
 from bgbench.runs.job import Engine, Failure
 from bgbench.runs.plan import Plan, Request
 from bgbench.settings import catalog
-from bgbench.settings.parameters import checked_settings
 from bgbench.storage.outputs import OutputFolder
 
 if TYPE_CHECKING:
@@ -73,10 +72,7 @@ class Outcome:
 
 
 def resolve_engine(name: str = "local", overrides: Mapping[str, Any] | None = None) -> Engine:
-    overrides = dict(overrides or {})
-    config = overrides if "_target_" in overrides else catalog.entry("engine", name) | overrides
-    engine = catalog.load_target(config.pop("_target_"))
-    return engine(**checked_settings(engine, config, f"{name} engine"))
+    return catalog.build("engine", name, overrides)
 
 
 def run_requests(

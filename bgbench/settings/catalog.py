@@ -1,5 +1,6 @@
 """What can be named: the YAML files in `conf/`, and other packages' entry points. Imports none of them."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import cache
 from importlib import import_module, resources
@@ -10,6 +11,7 @@ from typing import Any
 import yaml
 
 from bgbench.errors import BgbenchError, unknown
+from bgbench.settings.parameters import checked_settings
 
 _ENTRY_POINTS = {"algorithm": "bgbench.algorithms", "dataset": "bgbench.datasets", "metric": "bgbench.metrics"}
 
@@ -70,6 +72,14 @@ def _import_if_present(module: str) -> None:
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
+
+
+def build(group: str, name: str, overrides: Mapping[str, Any] | None = None) -> Any:
+    """The option `name` of a `group`, made with its checked settings. `overrides` with a `_target_` are all of them."""
+    overrides = dict(overrides or {})
+    config = overrides if "_target_" in overrides else entry(group, name) | overrides
+    target = load_target(config.pop("_target_"))
+    return target(**checked_settings(target, config, f"{name} {group}"))
 
 
 def command_config(command: str) -> dict[str, Any]:
