@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: reproduce-table2 install test lint bench
+.PHONY: reproduce-table2 install test lint bench train
 
 reproduce-table2: $(VENV)/.with-opencv
 	$(BIN)/bgbench reproduce table2 $(ARGS)
@@ -19,6 +19,9 @@ lint: $(VENV)/.with-lint
 
 bench: $(VENV)/.with-test
 	$(BIN)/python -m benchmarks $(ARGS)
+
+train: $(VENV)/.with-train
+	$(BIN)/python -m bgbench.algorithms.net.training $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - algorithm: dpgmm_plus
+  - algorithm: dpgmm_net
   - model: null
   - refiner: null
 

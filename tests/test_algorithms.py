@@ -209,11 +209,11 @@ def test_a_saved_model_with_an_altered_array_is_refused_or_harmless(name, street
     for frame in street[:60]:
         model.apply(frame[::2, ::2])
     model.save("good")
-    header, arrays = read_archive(Path("good"), "model", 1)
+    header, arrays = read_archive(Path("good"), "model", 2)
     refused = set()
     for key, array in arrays.items():
         for index, altered in enumerate(altered_arrays(array)):
-            write_archive(Path("bad"), "model", 1, header, arrays | {key: altered})
+            write_archive(Path("bad"), "model", 2, header, arrays | {key: altered})
             try:
                 loaded = bgbench.load("bad")
             except bgbench.BgbenchError:

@@ -24,13 +24,16 @@ def load(path: str | Path, device: str = "cpu") -> Pipeline:
             settings["device"] = device
         if "_target_" in repr(settings):
             raise ValueError("it names code to run")
+        # Format 1 of dpgmm_plus has this setting, and lacks the state of later mechanisms, which start afresh.
+        is_early_plus = settings.pop("furniture_seconds", None) is not None
         pipeline = build(resolve_method("saved", settings), header["seed"], header["frame_rate"])
         if header["size"]:
             height, width = header["size"]
             check_size(width, height, "its frame")
             pipeline.start(height, width)
             for prefix, holder in pipeline.holders().items():
-                holder.restore({k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(prefix)})
+                saved = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(prefix)}
+                holder.restore(holder.snapshot() | saved if is_early_plus else saved)
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         raise BgbenchError(f"Cannot load the model in {path}: {error}") from error
     return pipeline

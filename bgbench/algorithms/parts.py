@@ -78,6 +78,13 @@ def pad_to_lanes(frame: np.ndarray) -> np.ndarray:
     return result
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Kernels are compiled for frames in this form, and would be compiled again for another."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """Zeros that start on a cache line, so that no block of lanes straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize

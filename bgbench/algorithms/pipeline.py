@@ -18,7 +18,7 @@ from bgbench.methods.contract import Step
 from bgbench.methods.reel import Reel
 from bgbench.storage.archive import Stateful, write_archive
 
-SAVED_KIND, SAVED_VERSION = "model", 1
+SAVED_KIND, SAVED_VERSION = "model", 2
 
 
 def _memory() -> float:

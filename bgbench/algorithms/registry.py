@@ -73,6 +73,11 @@ class Method:
     def learns(self) -> bool:
         return hasattr(self.target, "fit")
 
+    @property
+    def must_learn(self) -> bool:
+        """False for a method that also runs as it is, on weights that it brings."""
+        return self.learns and not getattr(self.target, "is_pretrained", False)
+
     def check(self, runs_here: bool) -> None:
         """Raise now, once, what building our own parts would raise for every video: a missing file, extra or GPU."""
         for blueprint in self.blueprints:

@@ -19,6 +19,7 @@ COMMANDS = {
     "tune": ("tune", [], "search for an algorithm's best settings", "dataset=cdnet 'algorithm.sd_mult=interval(0,2)'"),
     "segment": ("media", ["VIDEO_OR_FOLDER"], "write a mask for each frame", "walk.mp4 output=masks overlay=true"),
     "learn-silhouettes": ("media", ["VIDEO_OR_FOLDER"], "learn shapes for mbgs", "walk.mp4 output=shapes"),
+    "adapt": ("media", [], "adapt dpgmm_net to your labelled frames", "dataset.root=my_camera output=adapted"),
     "report": ("media", ["DIR?"], "write DIR/report.html", "results"),
     "zip": ("media", ["DIR?"], "pack saved masks for submission to CDnet", "results"),
     "data": ("data", ["ACTION", "DATASET?"], "list, check, fetch or export datasets", "check cdnet"),

@@ -1,4 +1,4 @@
-"""The commands that write pictures and archives: segment, learn-silhouettes, report and zip."""
+"""The commands that write pictures and archives: segment, learn-silhouettes, adapt, report and zip."""
 
 import shlex
 from argparse import Namespace
@@ -76,6 +76,24 @@ def learn_silhouettes_command(options: Namespace, source: str) -> None:
     output.write("silhouettes.png", silhouette_tree(library).png())
     print(f"Learned {len(library.shapes)} silhouettes; their tree is in {output.path / 'silhouettes.png'}")
     print(f"Use them with: algorithm=mbgs {shlex.quote(f'algorithm.silhouettes={output.path}/silhouettes.npz')}")
+
+
+def adapt_command(options: Namespace) -> None:
+    from bgbench.cli.config import compose_all
+    from bgbench.datasets.registry import resolve_dataset
+    from bgbench.runs.learn import adapted_weights
+
+    composition = compose_all("adapt", options)
+    settings = composition.only
+    method, output = settings.method(), OutputFolder(settings["output"])
+    source = resolve_dataset(*settings.with_entry("dataset"))
+    sequences = [source.open(name) for name in source.present()]
+    output.claim("weights.npz")
+    print(f"Learning from {sum(len(each.truth.numbers) for each in sequences)} labelled frames. This takes minutes.")
+    weights = adapted_weights(sequences, method, settings["seed"])
+    composition.keep()
+    weights.save(output.path / "weights.npz")
+    print(f"Use them with: algorithm=dpgmm_net {shlex.quote(f'algorithm.weights={output.path}/weights.npz')}")
 
 
 def report_command(options: Namespace, folder: str | None) -> None:

@@ -53,6 +53,11 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(256, thread_name_prefix="bgbench")  # threads start only when needed
 
 
+def allowed_threads(work: float) -> int:
+    """How many to use for `work`, which is in pixels of DP-GMM."""
+    return max(min(current_limit.get() or _available(), int(work / _PIXELS_PER_THREAD)), 1)
+
+
 def in_bands(
     kernel: Callable[..., None], shape: tuple[int, ...], *arguments: Any, effort: float = 1, least_rows: int = 16
 ) -> None:
@@ -61,7 +66,7 @@ def in_bands(
     `effort` is the cost of a pixel, with the DP-GMM's as 1.
     """
     height, width = shape[:2]
-    wanted = min(current_limit.get() or _available(), int(effort * height * width / _PIXELS_PER_THREAD))
+    wanted = allowed_threads(effort * height * width)
     start = perf_counter()
     helpers = [_helpers[i] for i in range(1, wanted) if _helpers[i].rests_until < start]
     if not helpers:

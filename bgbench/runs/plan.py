@@ -96,7 +96,7 @@ class Plan:
     def _folds(self, request: Request, opened: dict[str, OpenVideo | Exception]) -> dict[str, Division]:
         """The fold in which each video is tested."""
         method, split = request.method, request.split
-        if split is None and method.learns:
+        if split is None and method.must_learn:
             raise BgbenchError(
                 f"{method.name} has fit(), so say what it may learn from: split=videos, split=bsuv or split=frames. "
                 "To run it without fitting, set split=none."

@@ -56,8 +56,15 @@ class Stateful:
 
     state: ClassVar[tuple[str, ...]] = ()
 
+    def members(self) -> list["Stateful"]:
+        """Those whose state is saved with this one's, under names of their own."""
+        return []
+
     def snapshot(self) -> dict[str, np.ndarray]:
-        return {name: np.asarray(getattr(self, name)) for name in self.state}
+        arrays = {name: np.asarray(getattr(self, name)) for name in self.state}
+        for member in self.members():
+            arrays |= member.snapshot()
+        return arrays
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         """Into freshly started attributes. Kernels check no bounds, so all that they index with is checked here."""
@@ -68,6 +75,8 @@ class Stateful:
                 current[...] = saved[name]
             else:
                 setattr(self, name, type(current)(saved[name]))
+        for member in self.members():
+            member.restore(saved)
 
     def limits(self) -> dict[str, tuple[float, float]]:
         """The least and greatest value of those parts of the state that have any."""

@@ -9,3 +9,4 @@ tile_evidence: 2  # a 16×8 tile with fewer pixels under the threshold is fixed 
 luminance_weight: 1
 noise_floor: 0.03
 trim: true  # keep a pixel only if 7 of the 9 around it are set
+certainty: 7  # a pixel is kept if it and its four neighbours have this much evidence of foreground; 0 is off

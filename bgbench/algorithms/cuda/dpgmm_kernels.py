@@ -29,7 +29,7 @@ def _place(live: Any, y: int, x: int) -> Place:
 
 @cuda.jit
 def survey_frame(
-    frame: Any, width: int, mixture: Any, live: Any, blocks: Any, space: ColourSpace, lighting: int, scene: Any
+    frame: Any, width: int, mixture: Any, live: Any, blocks: Any, space: ColourSpace, lighting: bool, scene: Any
 ) -> None:
     """One block of threads. Sums are taken in a fixed order, so that a seed gives one result."""
     partial = cuda.shared.array((TOTALS, SURVEY_THREADS), np.float32)

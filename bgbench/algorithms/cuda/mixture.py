@@ -61,7 +61,7 @@ class DeviceMixture:
 
     @memory_said()
     def observe(
-        self, frame: Any, rules: Rules, lighting: int, key: Any, learn: bool, held: np.ndarray
+        self, frame: Any, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray
     ) -> DeviceEvidence:
         flags = self.flags.up(held) if len(held) else self.flags.device
         frame, model = self.frames.get(frame), (self.values, self.live)

@@ -46,7 +46,7 @@ def survey_frame(
     live: np.ndarray,
     blocks: np.ndarray,
     space: ColourSpace,
-    lighting: int,
+    lighting: bool,
     scene: np.ndarray,
 ) -> None:
     lane_totals = np.zeros((survey.TOTALS, LANES), np.float32)

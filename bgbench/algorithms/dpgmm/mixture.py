@@ -36,7 +36,7 @@ class Mixture:
     def expect(self, frame: np.ndarray) -> None:
         """Frames are in host memory already."""
 
-    def observe(self, frame: np.ndarray, rules: Rules, lighting: int, key: Any, learn: bool, held: np.ndarray) -> Any:
+    def observe(self, frame: np.ndarray, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray) -> Any:
         """`held` marks the pixels whose update is weakened; it may have no rows."""
         frame, model = pad_to_lanes(frame), (self.values, self.live)
         cpu.survey_frame(frame, self.size[1], *model, self.sample, self.space, lighting, self.scene)

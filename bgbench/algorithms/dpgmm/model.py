@@ -9,7 +9,6 @@ import numpy as np
 from bgbench.algorithms.colour import colour_space, to_rgb
 from bgbench.algorithms.dpgmm.mixture import Mixture
 from bgbench.algorithms.dpgmm.pixel import FIELDS, MEAN, MOST_COMPONENTS, SCATTER, WEIGHT, Rules
-from bgbench.algorithms.dpgmm.survey import ANY_GAIN, NO_GAIN
 from bgbench.algorithms.parts import PixelModel
 from bgbench.kernels.lanes import LANES, f32, padded
 from bgbench.kernels.maths import frame_key
@@ -32,7 +31,6 @@ class DPGMM(PixelModel):
     seed: int
     frame_rate: float
 
-    gains: ClassVar[int] = ANY_GAIN
     gives_probabilities = True
     offers = ("mixture_count", "components")
     state: ClassVar[tuple[str, ...]] = ("frames_seen",)
@@ -71,7 +69,7 @@ class DPGMM(PixelModel):
     def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
         key = frame_key(self.seed, self.frames_seen)
         self.frames_seen += learn
-        return self.mixture.observe(frame, self.rules, self.gains if self.lighting else NO_GAIN, key, learn, self.held)
+        return self.mixture.observe(frame, self.rules, self.lighting, key, learn, self.held)
 
     def expect(self, frame: np.ndarray) -> None:
         self.mixture.expect(frame)

@@ -13,7 +13,6 @@ from bgbench.kernels.jit import inline
 from bgbench.kernels.lanes import LANES, Value, f32, padded, to_int32, where
 
 SAMPLED_BLOCKS = 233
-NO_GAIN, SMALL_GAIN, ANY_GAIN = 0, 1, 2  # which changes of lighting to follow
 SCENE_FIELDS, GAIN, GREY = 8, 6, 7
 TOTALS = 8  # three sums, three sums of squares, chroma, pixels
 _BINS_PER_UNIT = 512
@@ -86,7 +85,7 @@ def _count(histogram: np.ndarray, start: int, stop: int) -> int:
 
 
 @inline
-def lighting_gain(histogram: np.ndarray, pixels: int, lighting: int) -> Value:
+def lighting_gain(histogram: np.ndarray, pixels: int) -> Value:
     """The mode of the luminance ratios. It adds the histogram's second half to the first.
 
     The paper looks only at pixels that are still near the model. After a large change of light there are next to
@@ -95,7 +94,7 @@ def lighting_gain(histogram: np.ndarray, pixels: int, lighting: int) -> Value:
     near = _count(histogram, 1, _RATIOS)
     gain = _mode(histogram, near) if near >= max(8, pixels // _LEAST_NEAR) else f32(_BINS_PER_UNIT)
     far = pixels - histogram[0] - near
-    if lighting == ANY_GAIN and far >= max(8, pixels // _LEAST_FAR):
+    if far >= max(8, pixels // _LEAST_FAR):
         for ratio in range(1, _RATIOS):
             histogram[ratio] += histogram[_RATIOS + ratio]
         mode = _mode(histogram, _count(histogram, 1, _RATIOS))
@@ -106,13 +105,13 @@ def lighting_gain(histogram: np.ndarray, pixels: int, lighting: int) -> Value:
 
 
 @inline
-def summarise(totals: np.ndarray, histogram: np.ndarray, lighting: int, scene: np.ndarray) -> None:
+def summarise(totals: np.ndarray, histogram: np.ndarray, lighting: bool, scene: np.ndarray) -> None:
     pixels = totals[7]
     for c in range(3):
         mean = totals[c] / pixels
         scene[c] = mean
         scene[3 + c] = max(totals[3 + c] / pixels - mean * mean, _LEAST_VARIANCE)
-    scene[GAIN] = lighting_gain(histogram, int(pixels), lighting) if lighting != NO_GAIN else f32(1)
+    scene[GAIN] = lighting_gain(histogram, int(pixels)) if lighting else f32(1)
     scene[GREY] = f32(1) if looks_grey(totals[6], pixels) else f32(0)
 
 

@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from bgbench.algorithms.parts import pad_to_lanes, read_only
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, f32, to_float, zeros_like
+from bgbench.kernels.lanes import LANES, f32, padded, to_float, zeros_like
 from bgbench.kernels.views import triples, wide
+from bgbench.storage.archive import Stateful
+
+Offset = tuple[int, int]  # rows down and columns across, from the model to the frame
 
 _PROBES = 233  # blocks of pixels compared at each offset
 _CLEAR_GAIN = 0.9  # an offset must fit this much better than none, or noise would shake a steady camera
+_UNSEEN = 1  # the evidence where a shaken frame shows more than the model covers
 
 
 @inline
@@ -30,7 +35,7 @@ def _misfit(frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, d
 
 
 @kernel
-def find_offset(
+def _find_offset(
     frame: np.ndarray, known: np.ndarray, probes: np.ndarray, reach: int, last_dy: int, last_dx: int
 ) -> tuple[int, int]:
     """The (dy, dx) at which the frame shows what `known`, a sum of channels, has at (0, 0). By descent."""
@@ -54,17 +59,61 @@ def find_offset(
     return (dy, dx) if best < _CLEAR_GAIN * still else (0, 0)
 
 
-def probes_for(height: int, width: int, reach: int) -> np.ndarray:
+def _probes_for(height: int, width: int, reach: int) -> np.ndarray:
     """Rows of (y, x), on a Fibonacci lattice and far enough from the border; none in a tiny frame."""
     rows, columns = height - 2 * reach, width - 2 * reach - LANES
     steps = np.arange(_PROBES if min(rows, columns) > 0 else 0) + 0.5
     return reach + np.column_stack([steps * rows / _PROBES, steps * (5**0.5 - 1) / 2 % 1 * columns]).astype(np.int64)
 
 
-def overlap(shape: tuple[int, ...], dy: int, dx: int) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
+def _overlap(shape: tuple[int, ...], dy: int, dx: int) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
     """The parts of the model and of the frame that show the same scene."""
     height, width = shape[:2]
     return (
         np.s_[max(-dy, 0) : height - max(dy, 0), max(-dx, 0) : width - max(dx, 0)],
         np.s_[max(dy, 0) : height - max(-dy, 0), max(dx, 0) : width - max(-dx, 0)],
     )
+
+
+def to_model(picture: np.ndarray, offset: Offset, result: np.ndarray) -> np.ndarray:
+    """Copy `picture` into `result`, in the model's coordinates. What is out of view is left as it was."""
+    in_model, in_frame = _overlap(picture.shape, *offset)
+    result[in_model] = picture[in_frame]
+    return result
+
+
+def to_frame(evidence: np.ndarray, offset: Offset) -> np.ndarray:
+    """A model's evidence, in the frame's coordinates."""
+    if offset == (0, 0):
+        return evidence
+    return to_model(evidence, (-offset[0], -offset[1]), np.full_like(evidence, _UNSEEN))
+
+
+class Steadier(Stateful):
+    """Moves frames to where the model has the scene.
+
+    Args:
+        height: Of the frames.
+        width: Of the frames.
+        reach: The most pixels of shake to undo.
+    """
+
+    state = ("steady", "dy", "dx")
+
+    def __init__(self, height: int, width: int, reach: int) -> None:
+        self._probes = _probes_for(height, width, reach)
+        self._reach = reach if len(self._probes) else 0
+        self.steady = np.zeros((height, padded(width), 3), np.uint8)  # the last frame
+        self.dy = self.dx = 0
+
+    def limits(self) -> dict[str, tuple[float, float]]:
+        return dict.fromkeys(("dy", "dx"), (-self._reach, self._reach))
+
+    def steadied(self, frame: np.ndarray, known: np.ndarray | None, learn: bool) -> tuple[np.ndarray, Offset]:
+        """The frame, padded to whole lanes and moved onto `known`, which is the model's sum of channels."""
+        frame, offset = pad_to_lanes(frame), (0, 0)
+        if self._reach and known is not None:
+            offset = _find_offset(frame, known, self._probes, self._reach, self.dy, self.dx)
+        if learn:
+            self.dy, self.dx = offset
+        return read_only(to_model(frame, offset, self.steady if learn else self.steady.copy())), offset
