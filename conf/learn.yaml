@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - algorithm: dpgmm  # gives the soft maps
+  - algorithm: dpgmm_plus  # gives the soft maps
   - model: null
   - refiner: null
 

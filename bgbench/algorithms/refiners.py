@@ -6,9 +6,9 @@ from typing import Annotated
 
 import numpy as np
 
-from bgbench.algorithms.morphology import closed, eroded, median
+from bgbench.algorithms.morphology import closed, dilated, eroded, median
 from bgbench.algorithms.parts import Refiner
-from bgbench.algorithms.regions import drop_small_regions, holes
+from bgbench.algorithms.regions import box_areas, drop_small_regions, holes
 from bgbench.kernels.jit import kernel
 from bgbench.kernels.lanes import LANES, f32, to_uint8
 from bgbench.kernels.threads import claim, in_bands
@@ -70,3 +70,15 @@ class FillAndMedian(Threshold):
         return median(
             raw | holes(solid) | eroded(solid, 3), by_size if self.median_radius is None else self.median_radius
         )
+
+
+@dataclass(eq=False)
+class OpenCloseFill(Threshold):
+    """Li's post-processing."""
+
+    min_box: Annotated[int, Within(0)]
+
+    def refine(self, frame: np.ndarray, evidence: np.ndarray, learn: bool) -> np.ndarray:
+        opened = dilated(eroded(super().refine(frame, evidence, learn), 1), 1)
+        mask = drop_small_regions(closed(opened, 1), self.min_box, box_areas)
+        return mask | holes(mask)

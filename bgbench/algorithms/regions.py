@@ -1,5 +1,7 @@
 """Connected regions of a mask, found on runs of pixels: many times faster than labelling every pixel."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bgbench.kernels.jit import inline, kernel
@@ -68,11 +70,21 @@ def areas(runs: np.ndarray) -> np.ndarray:
     return np.bincount(runs[:, REGION], runs[:, STOP] - runs[:, START])
 
 
-def drop_small_regions(mask: np.ndarray, min_area: float) -> np.ndarray:
+def box_areas(runs: np.ndarray) -> np.ndarray:
+    """Of the box around each region."""
+    left, right, bottom = runs[:, START].copy(), runs[:, STOP].copy(), runs[:, ROW].copy()
+    for bound, field, extreme in ((left, START, np.minimum), (right, STOP, np.maximum), (bottom, ROW, np.maximum)):
+        extreme.at(bound, runs[:, REGION], runs[:, field])
+    return (right - left) * (bottom + 1 - runs[:, ROW])
+
+
+def drop_small_regions(
+    mask: np.ndarray, min_area: float, measure: Callable[[np.ndarray], np.ndarray] = areas
+) -> np.ndarray:
     """In place, with 8-connected regions."""
     pixels = mask.view(np.uint8)
     runs = find_runs(pixels, 1, True)
-    paint_runs(pixels, runs, areas(runs) < min_area, 0)
+    paint_runs(pixels, runs, measure(runs) < min_area, 0)
     return mask
 
 

@@ -10,6 +10,7 @@ position_noise: 0.025  # Brownian motion across, in heights a frame; half of it 
 scale_noise: 0.015
 sharpness: 100  # the likelihood is exp(sharpness × correlation)
 polish: true  # climb from the best particle; false is the paper's plain filter
+gait_weight: 1  # of the walker's own rhythm, in frames where part of the figure is hidden; 0 is off
 birth_match: 0.75  # the correlation that starts a track
 least_match: 0.45  # below this, a track coasts
 patience: 60  # frames of coasting before it ends

@@ -1,17 +1,19 @@
 """One object's particle filter over (x, y, log height, silhouette): Eq. 2 and 3 of the paper."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from bgbench.algorithms.mbgs.gait import Gait
 from bgbench.algorithms.mbgs.matching import REACH, Neighbourhood, Pose
 from bgbench.algorithms.mbgs.silhouettes import Silhouettes
 
 _CROSS = np.array([(0, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
 _SHORTLIST = 8
 _CROWDED = 0.42  # of the band around the upper body: beyond this, the figure is part of something larger
+_OBSCURED = 0.04  # a fall in correlation, from what is usual for the track
 _GOOD, _SETTLED = 0.75, 10  # a correlation, and the frames for which it must be reached
 
 
@@ -21,6 +23,7 @@ class Dynamics(NamedTuple):
     changing_share: float
     sharpness: float  # the likelihood is exp(sharpness · correlation)
     polish: bool
+    gait_weight: float
 
 
 @dataclass
@@ -40,6 +43,7 @@ class Track:
     filled: float = 0.0  # the share of its silhouette that is foreground
     good_frames: int = 0
     ghostliness: float = 0.0
+    gait: Gait = field(default_factory=Gait)
 
     @property
     def pose(self) -> Pose:
@@ -74,22 +78,31 @@ class Track:
         cells = around.cells(shapes, *moved.T)
         scores = around.scores(library, cells)
         if rules.polish:
-            _polish(around, library, cells, scores)
+            _polish(around, library, cells, scores, np.zeros(len(library.shapes)))
         self.age += 1
         self.confidence = min(float(scores.max()), 1.0)
         self.filled, crowding = around.surroundings(library, cells[scores.argmax()])
         self.lost = self.lost + 1 if self.confidence < least or crowding > _CROWDED else 0
+        is_clear = not (hidden or self.lost) and self.confidence > self.usual_confidence - _OBSCURED
+        surprise = self.gait.surprise(self.age, library) if rules.gait_weight and not is_clear else None
         if self.lost:
+            self.silhouette = self.silhouette if surprise is None else int(surprise.argmin())
             self.particles[:, :2] += self.speed_x, self.speed_y
             self.x, self.y, _ = expected
             return
 
+        if surprise is not None:
+            scores -= rules.gait_weight * surprise[cells[:, 0]]
+            if rules.polish:
+                _polish(around, library, cells, scores, rules.gait_weight * surprise)
         self.good_frames += self.confidence > _GOOD
         weights = np.exp(rules.sharpness * (scores - scores.max()))
         shapes, poses = cells[:, 0], around.poses(cells)
         self.silhouette = int(
             shapes[scores.argmax()] if rules.polish else np.bincount(shapes, weights).argmax()
         )  # Eq. 3
+        if is_clear:
+            self.gait.note(self.age, self.silhouette)
         x, y, log_height = np.average(poses, axis=0, weights=weights * (shapes == self.silhouette))
         # A match that is poorer than usual, as behind a bush, says little about speed or size.
         self.usual_confidence = max(self.usual_confidence - 0.002, self.confidence)
@@ -106,16 +119,21 @@ class Track:
         self.particles = np.column_stack([poses[picks], shapes[picks]])
 
 
-def _polish(around: Neighbourhood, library: Silhouettes, cells: np.ndarray, scores: np.ndarray) -> None:
-    """Climb from the best particle, over silhouettes and then poses, and replace the worst with what is found."""
+def _polish(
+    around: Neighbourhood, library: Silhouettes, cells: np.ndarray, scores: np.ndarray, costs: np.ndarray
+) -> None:
+    """Climb from the best particle, over silhouettes and then poses, and replace the worst with what is found.
+
+    Each silhouette has one of `costs` taken from its score.
+    """
     every = np.tile(cells[scores.argmax()], (len(library.shapes), 1))
     every[:, 0] = np.arange(len(every))
-    found = around.scores(library, every)
+    found = around.scores(library, every) - costs
     shortlist = every[np.argsort(-found, stable=True)[:_SHORTLIST]]
     for _ in range(2):
         tried = shortlist[:, None].repeat(len(_CROSS), axis=1)
         tried[..., 1:] = (tried[..., 1:] + _CROSS).clip(0, (2 * around.sizes, 2 * REACH, 2 * REACH))
-        found = around.scores(library, tried.reshape(-1, 4)).reshape(len(tried), -1)
+        found = around.scores(library, tried.reshape(-1, 4)).reshape(len(tried), -1) - costs[tried[..., 0]]
         shortlist = tried[np.arange(len(tried)), found.argmax(axis=1)]
     worst = np.argsort(scores, stable=True)[: len(shortlist)]  # or ties would fall by the processor
     cells[worst], scores[worst] = shortlist[: len(worst)], found.max(axis=1)[: len(worst)]

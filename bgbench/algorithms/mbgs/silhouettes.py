@@ -60,6 +60,14 @@ class Silhouettes:
         return np.pad(np.square(self.templates).cumsum(axis=1).cumsum(axis=2), [(0, 0), (1, 0), (1, 0)])
 
     @cached_property
+    def unlikeness(self) -> np.ndarray:
+        """One minus the correlation of each pair. The products are whole numbers, and so the same on any machine."""
+        levels = self.shapes.reshape(len(self.shapes), -1).astype(float)
+        products = levels @ levels.T
+        lengths = np.sqrt(np.maximum(products.diagonal(), 1))
+        return 1 - products / np.outer(lengths, lengths)
+
+    @cached_property
     def halos(self) -> np.ndarray:
         """A band around each upper body. It is clear around a person, and full inside a car."""
         halos = np.array([dilated(shape > 127, 4) & ~dilated(shape > 127, 1) for shape in self.shapes])

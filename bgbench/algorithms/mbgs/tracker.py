@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 
 from bgbench.algorithms.mbgs.blobs import Blob, find_blobs, outline_contrast
+from bgbench.algorithms.mbgs.gait import REMEMBERED
 from bgbench.algorithms.mbgs.matching import REACH, Neighbourhood, Pose, drawn, soften
 from bgbench.algorithms.mbgs.particles import Dynamics, Track
 from bgbench.algorithms.mbgs.silhouettes import COLUMNS, DEFAULT_FILE, ROWS, Silhouettes
@@ -26,7 +27,7 @@ _COASTING_SHOWN = 10  # frames; for longer only while it stands on foreground, a
 _STILL = 0.003  # heights a frame
 _GHOST_CONTRAST = 1.7
 _FARTHEST = 8  # frame sizes, for the place and height of a saved track
-_SCALARS = fields(Track)[1:]
+_SCALARS = fields(Track)[1:-1]
 
 
 class Sighting(NamedTuple):
@@ -51,6 +52,7 @@ class Tracker(Refiner):
     changing_share: Share
     sharpness: Annotated[float, Within(0, 10_000)]
     polish: bool
+    gait_weight: Annotated[float, Within(0, 100)]
     birth_match: Share
     least_match: Share
     patience: Annotated[int, Within(0, 10_000)]
@@ -66,7 +68,7 @@ class Tracker(Refiner):
     def __post_init__(self) -> None:
         self.library = Silhouettes.load(Path(self.silhouettes).expanduser() if self.silhouettes else DEFAULT_FILE)
         self.dynamics = Dynamics(
-            self.position_noise, self.scale_noise, self.changing_share, self.sharpness, self.polish
+            self.position_noise, self.scale_noise, self.changing_share, self.sharpness, self.polish, self.gait_weight
         )
 
     def start(self, height: int, width: int) -> None:
@@ -251,6 +253,7 @@ class Tracker(Refiner):
     def snapshot(self) -> dict[str, np.ndarray]:
         scalars = np.array([[getattr(track, field.name) for field in _SCALARS] for track in self.live], float)
         tracks = {"tracks": scalars, "particles": np.array([track.particles for track in self.live])}
+        tracks |= {f"gait{index}": track.gait.sightings for index, track in enumerate(self.live)}
         return super().snapshot() | self.library.arrays() | tracks
 
     def limits(self) -> dict[str, tuple[float, float]]:
@@ -272,4 +275,9 @@ class Tracker(Refiner):
                 raise ValueError("a track's silhouette is out of range")
             if min(track.age, track.lost, track.good_frames) < 0:
                 raise ValueError("a track's age is out of range")
+            sightings = saved.get(f"gait{len(self.live)}", track.gait.sightings)  # format 1 has none
+            check_saved("a gait", sightings, np.zeros((min(len(sightings), REMEMBERED), 2), np.int64), 0, 2**62)
+            if (sightings[:, 1] >= len(self.library.shapes)).any():
+                raise ValueError("a gait's silhouette is out of range")
+            track.gait.sightings = sightings
             self.live.append(track)

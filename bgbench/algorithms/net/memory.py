@@ -25,6 +25,8 @@ JOLT = 11  # the greatest sudden change since it was last free. Objects arrive w
 FIELDS = 12
 LONGEST_COUNT = f32(50)
 _HELD_WEIGHT = f32(0.003)
+# A colour that was seen only briefly may be a passing thing's. It yields to a steady one that has lasted longer.
+_PROVEN_COUNT, _PATIENCE, _STEADY = f32(20), f32(2), f32(12)
 _TINY = f32(1e-6)  # keeps means from decaying into denormals
 
 
@@ -68,6 +70,7 @@ def find_gain(frame: np.ndarray, memory: np.ndarray, held: np.ndarray, width: in
 def learn_rows(
     bands: np.ndarray,
     frame: np.ndarray,
+    last_frame: np.ndarray,
     odds: np.ndarray,
     held: np.ndarray,
     gain: Colour,
@@ -84,16 +87,19 @@ def learn_rows(
                 seen, kept = read_rgb(pixels, y, x), kept_colour(memory, y, x, gain)
                 is_held, covered = wide(held)[y, x] != 0, memory[y, COVERED, x]
                 covered = where(is_held, covered + f32(1), covered * f32(0.9) + _TINY)
-                weight = where(is_held & (covered < longest_hold), _HELD_WEIGHT, f32(1))
+                surprise = brightness(seen) + _TINY - memory[y, RECENT, x]
+                is_outstayed = (memory[y, COUNT, x] < _PROVEN_COUNT) & (covered > _PATIENCE * memory[y, COUNT, x])
+                yields = (covered >= longest_hold) | (is_outstayed & (abs(surprise) < _STEADY))
+                weight = where(is_held & ~yields, _HELD_WEIGHT, f32(1))
                 count = min(memory[y, COUNT, x] + weight, LONGEST_COUNT)
                 rate, gap = weight / count, distance(seen, kept)
                 for c in range(3):
                     memory[y, c, x] = kept[c] + rate * (seen[c] + _TINY - kept[c])
                 wide(known)[y, x] = memory[y, 0, x] + memory[y, 1, x] + memory[y, 2, x]
                 memory[y, COVERED, x], memory[y, COUNT, x], memory[y, RATE, x] = covered, count, rate
-                surprise = brightness(seen) + _TINY - memory[y, RECENT, x]
                 memory[y, RECENT, x] += f32(1 / 7) * surprise
-                memory[y, JOLT, x] = max(memory[y, JOLT, x] * where(is_held, f32(1), f32(0.95)) + _TINY, abs(surprise))
+                jolt = max(abs(surprise), distance(seen, read_rgb(triples(last_frame), y, x)))
+                memory[y, JOLT, x] = max(memory[y, JOLT, x] * where(is_held, f32(1), f32(0.95)) + _TINY, jolt)
                 usual = memory[y, USUAL, x]
                 memory[y, USUAL, x] = usual + rate * (min(gap, f32(4) * usual + f32(30)) + _TINY - usual)
                 peak = memory[y, PEAK, x] * f32(0.997) + _TINY

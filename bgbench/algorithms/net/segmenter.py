@@ -124,6 +124,14 @@ class Segmenter(Stateful):
         if self.age:  # the first frame is the kept background, whatever it shows
             self.held[:] = dilated(self.evidence < 0, _HELD_MARGIN)
         self.age += 1
-        arguments = frame, odds, self.held, self.gain, f32(1 / min(self.age + 20, 150)), self.longest_hold
+        arguments = (
+            frame,
+            self.last_frame,
+            odds,
+            self.held,
+            self.gain,
+            f32(1 / min(self.age + 20, 150)),
+            self.longest_hold,
+        )
         in_bands(memory.learn_rows, self.size, *arguments, self.memory, self.known, effort=0.2)
         self.last_frame[:] = frame

@@ -12,6 +12,12 @@ from bgbench.kernels.limit import current_limit
 from bgbench.settings.parameters import Within
 
 
+def _contrib(name: str) -> Any:
+    if not hasattr(cv2, "bgsegm"):
+        raise BgbenchError(f"{name} needs OpenCV's contrib build: {install_hint('opencv')}.")
+    return cv2.bgsegm
+
+
 class _Subtractor:
     version = cv2.__version__
     threads: ClassVar[int | None] = None
@@ -40,7 +46,7 @@ class _Subtractor:
     def background(self) -> np.ndarray:
         if self.intake.size is None:
             raise BgbenchError("This model has seen no frame yet. Call apply(frame) first.")
-        return cv2.cvtColor(self.subtractor.getBackgroundImage(), cv2.COLOR_BGR2RGB)
+        return np.atleast_3d(self.subtractor.getBackgroundImage())[..., ::-1] * np.ones(3, np.uint8)  # CNT's is grey
 
     def save(self, path: Any) -> None:
         raise BgbenchError("OpenCV gives no access to its subtractors' state, so they cannot be saved.")
@@ -82,6 +88,18 @@ class GSOC(_Subtractor):
     threads = 1  # its threads share one generator, so with more it does not repeat itself
 
     def make(self) -> Any:
-        if not hasattr(cv2, "bgsegm"):
-            raise BgbenchError(f"opencv_gsoc needs OpenCV's contrib build: {install_hint('opencv')}.")
-        return cv2.bgsegm.createBackgroundSubtractorGSOC(nSamples=self.samples)
+        return _contrib("opencv_gsoc").createBackgroundSubtractorGSOC(nSamples=self.samples)
+
+
+@dataclass(eq=False)
+class CNT(_Subtractor):
+    least_stability: Annotated[int, Within(1, 1_000_000)]
+    most_stability: Annotated[int, Within(2, 1_000_000)]
+
+    def make(self) -> Any:
+        if self.most_stability <= self.least_stability:
+            raise BgbenchError("opencv_cnt needs most_stability above least_stability.")
+        return _contrib("opencv_cnt").createBackgroundSubtractorCNT(self.least_stability, True, self.most_stability)
+
+    def subtract(self, rgb: np.ndarray) -> np.ndarray:
+        return self.subtractor.apply(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)) == 255  # it works on grey in any case

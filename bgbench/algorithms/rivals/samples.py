@@ -24,6 +24,17 @@ def neighbours(radius: int) -> np.ndarray:
     return np.array([(dy, dx) for dy in steps for dx in steps if dy or dx])
 
 
+# 7×7 offsets, each repeated in proportion to a Gaussian of σ = 2
+GAUSSIAN = np.array(
+    [
+        (dy, dx)
+        for dy in range(-3, 4)
+        for dx in range(-3, 4)
+        for _ in range(round(25 * np.exp(-(dy * dy + dx * dx) / 8)))
+    ]
+)
+
+
 def bordered(height: int, width: int, fields: int, dtype: type) -> np.ndarray:
     """Planes indexed `[MARGIN + y, field, LANES + x]`."""
     return aligned_zeros((height + 2 * MARGIN, fields, padded(width) + 2 * LANES), dtype)
@@ -77,6 +88,7 @@ def _write(
     taker: int,
     offsets: np.ndarray,
     slot: int,
+    own_value: bool,
     key: np.uint32,
     samples: np.ndarray,
 ) -> None:
@@ -94,6 +106,7 @@ def _write(
                     chance = where(chance > f32(0), wide(chances)[MARGIN + y, taker, LANES + x], f32(0))
                 chosen = uniform(random_stream(key, counting_from(block * LANES))) <= chance
                 if any_lane(chosen):
+                    dy, dx = (0, 0) if own_value else (dy, dx)
                     for field in range(samples.shape[2]):
                         given = wide(planes)[MARGIN + y + dy, field, LANES + x + dx]
                         wide(samples)[at, block, field, 0] = where(chosen, given, wide(samples)[at, block, field, 0])
@@ -109,17 +122,40 @@ class Bank:
         self.always = kinds
         self.samples = aligned_zeros((count, height * padded(width) // LANES, fields, LANES), np.int16)
 
-    def write(self, frame_number: int, chance: int, offsets: np.ndarray, slot: int = ANY_SLOT, taker: int = -1) -> None:
+    def write(
+        self,
+        frame_number: int,
+        chance: int,
+        offsets: np.ndarray,
+        slot: int = ANY_SLOT,
+        taker: int = -1,
+        own_value: bool = False,
+    ) -> None:
         """Each pixel may take the planes' value at one of `offsets`, by the giver's `chance`.
 
-        With a `taker` plane, that is the chance instead, wherever the giver's is above 0.
+        With a `taker` plane, that is the chance instead, wherever the giver's is above 0. With `own_value` it
+        stores its own value, and the giver only prompts it.
         """
         key = frame_key(self.seed, frame_number, chance, slot, taker, len(offsets))
         in_bands(
-            _write, self.size, self.planes, self.chances, chance, taker, offsets, slot, key, self.samples, effort=0.2
+            _write,
+            self.size,
+            self.planes,
+            self.chances,
+            chance,
+            taker,
+            offsets,
+            slot,
+            own_value,
+            key,
+            self.samples,
+            effort=0.2,
         )
 
+    def median(self, field: int, filled: int | None = None) -> np.ndarray:
+        """Of the first `filled` samples, or of all, as bytes."""
+        middle = np.median(self.samples[:filled, :, field], axis=0)
+        return middle.reshape(self.size[0], -1)[:, : self.size[1]].round().astype(np.uint8)
+
     def median_colour(self) -> np.ndarray:
-        height, width = self.size
-        middle = [np.median(self.samples[:, :, c], axis=0).reshape(height, -1)[:, :width] for c in range(3)]
-        return np.dstack(middle).round().astype(np.uint8)
+        return np.dstack([self.median(channel) for channel in range(3)])

@@ -1,4 +1,7 @@
-"""SOBS (Maddalena and Petrosino 2008): a self-organising map of 3×3 weight vectors for each pixel."""
+"""SOBS (Maddalena and Petrosino 2008): a self-organising map of 3×3 weight vectors for each pixel.
+
+SC-SOBS (2012) is the same, but a pixel takes the label of most of those around it.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,10 +10,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from bgbench.algorithms.colour import Colour, read_rgb
+from bgbench.algorithms.morphology import median
 from bgbench.algorithms.parts import CERTAIN, PixelModel, aligned_zeros, evidence_map, pad_to_lanes
 from bgbench.algorithms.rivals.samples import MARGIN, bordered
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, Value, f32, padded, sqrt, where, zeros_like
+from bgbench.kernels.lanes import LANES, Value, f32, padded, sqrt, to_uint8, where, zeros_like
 from bgbench.kernels.threads import claim, in_bands
 from bgbench.kernels.views import blocked, triples, wide
 from bgbench.settings.parameters import Share, Within
@@ -24,7 +28,8 @@ _NEUTRAL = f32(1)  # added to every coordinate, so that weights never decay into
 class Rules(NamedTuple):
     squared_limit: np.float32
     darkest: np.float32
-    squared_tint_limit: np.float32
+    saturation_limit: np.float32
+    least_hue_cosine: np.float32
     first: bool
 
 
@@ -42,14 +47,30 @@ def _cone(rgb: Colour) -> Colour:
 def _is_shadow(x: Colour, known: Colour, rules: Rules) -> Value:
     """Darker, but of like hue and saturation."""
     dimming = (x[2] - _NEUTRAL) / max(known[2] - _NEUTRAL, f32(1e-3))
-    d0, d1 = (x[0] - _NEUTRAL - dimming * (known[0] - _NEUTRAL), x[1] - _NEUTRAL - dimming * (known[1] - _NEUTRAL))
-    alike = d0 * d0 + d1 * d1 < rules.squared_tint_limit * (x[2] - _NEUTRAL) * (x[2] - _NEUTRAL)
+    across, along, known_across, known_along = (
+        x[0] - _NEUTRAL,
+        x[1] - _NEUTRAL,
+        known[0] - _NEUTRAL,
+        known[1] - _NEUTRAL,
+    )
+    chroma, known_chroma = (
+        sqrt(across * across + along * along),
+        sqrt(known_across * known_across + known_along * known_along),
+    )
+    alike = abs(chroma - dimming * known_chroma) <= rules.saturation_limit * (x[2] - _NEUTRAL)
+    alike &= across * known_across + along * known_along + f32(1e-7) >= rules.least_hue_cosine * chroma * known_chroma
     return alike & (dimming >= rules.darkest) & (dimming < f32(1))
 
 
 @kernel
 def _match(
-    bands: np.ndarray, frame: np.ndarray, weights: np.ndarray, rules: Rules, planes: np.ndarray, evidence: np.ndarray
+    bands: np.ndarray,
+    frame: np.ndarray,
+    weights: np.ndarray,
+    rules: Rules,
+    planes: np.ndarray,
+    matches: np.ndarray,
+    evidence: np.ndarray,
 ) -> None:
     width, maps, found = frame.shape[1], blocked(weights, _FIELDS), wide(planes)
     for top, bottom in claim(bands):
@@ -71,10 +92,11 @@ def _match(
                     nearest = min(nearest, distance)
                 matched = nearest <= rules.squared_limit
                 shadow = _is_shadow(pixel, (maps[block, 12, 0], maps[block, 13, 0], maps[block, 14, 0]), rules)
-                wide(evidence)[y, x] = where(matched | shadow, CERTAIN, -CERTAIN)
+                wide(evidence)[y, x] = where(shadow & ~matched, CERTAIN, -CERTAIN)
+                wide(matches)[y, x] = to_uint8(matched)
                 for c in range(3):
                     found[MARGIN + y, c, LANES + x] = pixel[c]
-                found[MARGIN + y, _WINNER_ROW, LANES + x] = where(matched, row, _NO_WINNER)
+                found[MARGIN + y, _WINNER_ROW, LANES + x] = row
                 found[MARGIN + y, _WINNER_COLUMN, LANES + x] = column
 
 
@@ -89,6 +111,17 @@ def _pull(found: Value, y: int, x: int, row: int, column: int, rate: Value, vect
         vector[1] + step * (found[y, 1, x] - vector[1]),
         vector[2] + step * (found[y, 2, x] - vector[2]),
     )
+
+
+@kernel
+def _label(bands: np.ndarray, background: np.ndarray, planes: np.ndarray, evidence: np.ndarray) -> None:
+    """Only `background` keeps its winner, and so learns. The evidence has had only the shadows so far."""
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, evidence.shape[1], LANES):
+                learns, winner = wide(background)[y, x] != 0, wide(planes)[MARGIN + y, _WINNER_ROW, LANES + x]
+                wide(planes)[MARGIN + y, _WINNER_ROW, LANES + x] = where(learns, winner, _NO_WINNER)
+                wide(evidence)[y, x] = where(learns, CERTAIN, wide(evidence)[y, x])
 
 
 @kernel
@@ -121,6 +154,8 @@ class SOBS(PixelModel):
     learning_rate: Share
     darkest_shadow: Share
     shadow_tint: Share
+    shadow_hue: Annotated[float, Within(0, 180)]
+    coherence_radius: Annotated[int, Within(0, 50)]
 
     state = ("weights", "frames_seen")
 
@@ -133,12 +168,16 @@ class SOBS(PixelModel):
         self.planes = bordered(height, width, 5, np.float32)
         self.planes[:, _WINNER_ROW] = _NO_WINNER
         self.evidence = evidence_map(height, width)
+        self.matches = np.zeros(self.evidence.shape, np.uint8)
 
     def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
         left = max(1 - self.frames_seen / self.calibration_frames, 0) if self.calibration_frames else 0
         limit = self.calibration_distance if left else self.distance
-        rules = Rules(f32(limit**2), f32(self.darkest_shadow), f32(self.shadow_tint**2), not self.frames_seen)
-        in_bands(_match, self.size, pad_to_lanes(frame), self.weights, rules, self.planes, self.evidence, effort=0.5)
+        shadows = f32(self.darkest_shadow), f32(self.shadow_tint), f32(math.cos(math.radians(self.shadow_hue)))
+        given = pad_to_lanes(frame), self.weights, Rules(f32(limit**2), *shadows, not self.frames_seen)
+        in_bands(_match, self.size, *given, self.planes, self.matches, self.evidence, effort=0.5)
+        background = median(self.matches.view(bool), self.coherence_radius) if self.coherence_radius else self.matches
+        in_bands(_label, self.size, background.view(np.uint8), self.planes, self.evidence, effort=0.05)
         if learn:
             in_bands(
                 _adapt, self.size, self.planes, f32(self.learning_rate + left * (1 - self.learning_rate)), self.weights

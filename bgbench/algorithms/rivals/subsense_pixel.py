@@ -5,16 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bgbench.algorithms.parts import CERTAIN
-from bgbench.algorithms.rivals import lbsp
+from bgbench.algorithms.rivals import feedback, lbsp
+from bgbench.algorithms.rivals.feedback import CHANGE, FACTOR, PERIOD, RAW, UNSTABLE, WAS_FOREGROUND
 from bgbench.algorithms.rivals.samples import MARGIN
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, count_bits, f32, to_float, to_int16, to_int32, where
 from bgbench.kernels.threads import claim
 from bgbench.kernels.views import blocked, wide
 
-# A pixel's controls are `controls[y, field, x]`. Each running mean has a short span and, after it, a long one.
-FACTOR, PERIOD, VARIATION, UNSTABLE, CHANGE, DISTANCE, RAW, FINAL, CONTROLS = 0, 1, 2, 3, 4, 5, 7, 9, 11
-WAS_FOREGROUND, BLINKS = range(2)  # `history[field, y, x]`
 OWN, NEAR, FAR, GHOST, CHANCES = range(5)
 _ONE, _ZERO, _TENTH = f32(1), f32(0), f32(0.1)
 
@@ -34,16 +32,8 @@ class Rules(NamedTuple):
 def _limits(controls: Value, y: int, x: int, rules: Rules) -> tuple[Value, Value]:
     factor, unstable = controls[y, FACTOR, x], controls[y, UNSTABLE, x]
     colour = to_int16(min(rules.colour_threshold * (factor - f32(0.2) * (_ONE - unstable)), f32(1000)))
-    pattern = (1 << min(to_int16(factor + f32(0.5)), 6)) + rules.pattern_threshold * (1 + to_int16(unstable))
+    pattern = feedback.pattern_limit(controls, y, x, rules.pattern_threshold)
     return colour >> 1 if rules.texture.grey else colour, pattern
-
-
-@inline
-def _follow(controls: Value, y: int, field: int, x: int, value: Value, rate: Value) -> Value:
-    # The small constant keeps a mean of zeros from going denormal.
-    mean = controls[y, field, x] + rate * (value + f32(1e-9) - controls[y, field, x])
-    controls[y, field, x] = mean
-    return mean
 
 
 @inline
@@ -55,37 +45,12 @@ def _note_change(planes: Value, previous: Value, controls: Value, y: int, x: int
         patterns += count_bits(planes[row, lbsp.PATTERN + c, column] ^ previous[y, lbsp.PATTERN + c, x])
     for field in range(lbsp.FIELDS):
         previous[y, field, x] = planes[row, field, column]
-    return _follow(controls, y, CHANGE, x, _scaled(colours, patterns), rate)
+    return feedback.follow(controls, y, CHANGE, x, _scaled(colours, patterns), rate)
 
 
 @inline
 def _scaled(colours: Value, patterns: Value) -> Value:
     return to_float(colours) * f32(0.5 / (3 * 255)) + to_float(patterns) * f32(0.5 / (3 * 16))
-
-
-@inline
-def _feed_back(
-    controls: Value, history: Value, y: int, x: int, distance: Value, foreground: Value, rules: Rules
-) -> None:
-    factor, period, variation = controls[y, FACTOR, x], controls[y, PERIOD, x], controls[y, VARIATION, x]
-    was_foreground, blinks = history[WAS_FOREGROUND, y, x] != 0, history[BLINKS, y, x] != 0
-    short, long = (
-        _follow(controls, y, DISTANCE, x, distance, rules.rates[0]),
-        _follow(controls, y, DISTANCE + 1, x, distance, rules.rates[1]),
-    )
-    low, high = min(short, long), max(short, long)
-
-    slower = was_foreground | (foreground & (low < _TENTH))
-    period += where(slower, f32(0.5) / variation, f32(-0.25) * variation) / high
-    controls[y, PERIOD, x] = min(max(period, rules.periods[0]), rules.periods[1])
-
-    calming = where(was_foreground, f32(0.025), where(controls[y, UNSTABLE, x] > _ZERO, f32(0.05), _TENTH))
-    variation = max(variation + where(blinks & (high > _TENTH), _ONE, -calming), _TENTH)
-    controls[y, VARIATION, x] = variation
-
-    target = (_ONE + low + low) * (_ONE + low + low)
-    step = where(factor < target, variation - _TENTH, -_ONE / variation)
-    controls[y, FACTOR, x] = max(factor + f32(0.01) * step, _ONE)
 
 
 @kernel
@@ -114,15 +79,7 @@ def classify(
                 if not learn:
                     continue
 
-                unstable = controls[y, FACTOR, x] > f32(3)
-                for span in range(2):
-                    final = _follow(
-                        controls, y, FINAL + span, x, to_float(wide(history)[WAS_FOREGROUND, y, x]), rules.rates[span]
-                    )
-                    unstable |= controls[y, RAW + span, x] - final > _TENTH
-                    _follow(controls, y, RAW + span, x, to_float(foreground), rules.rates[span])
-                controls[y, UNSTABLE, x] = to_float(unstable)
-
+                unstable = feedback.note_stability(controls, wide(history), y, x, foreground, rules.rates)
                 whole_period = to_int32(controls[y, PERIOD, x] + f32(0.999))
                 chance, far = (where(foreground, _ZERO, _ONE / to_float(whole_period)), unstable | rules.spreads_far)
                 change = _note_change(frame, wide(previous), controls, y, x, rules.rates[0])
@@ -134,4 +91,6 @@ def classify(
 
                 missing = to_float(rules.matches - found[0]) * (_ONE / f32(rules.matches))
                 distance = min(_scaled(found[1], found[2]) + missing, _ONE)
-                _feed_back(controls, wide(history), y, x, distance, foreground, rules)
+                was_foreground = wide(history)[WAS_FOREGROUND, y, x] != 0
+                steps = _ONE, where(was_foreground, f32(0.025), where(unstable, f32(0.05), _TENTH))
+                feedback.steer(controls, wide(history), y, x, distance, foreground, rules.rates, rules.periods, steps)

@@ -33,7 +33,10 @@ def look_of(chance: Chance, shape: shapes.Shape, size: float, scene: np.ndarray)
         )
     if chance.happens(0.7 if shape is shapes.tangle else 0.2):  # all of one stuff, or all warm in a thermal image
         palette = palette[1] * np.exp(chance.normal(0, 0.2, (shapes.PARTS, 1))).astype(np.float32)
-    if chance.happens(0.12):  # nearly black, and told from a shadow only by its sheen and its outline
+    if chance.happens(0.12):  # vivid, and about as bright as the scene
+        palette *= np.exp(chance.normal(0, 0.6, 3)).astype(np.float32)
+        palette *= np.median(scene[::8, ::8, :3]) * chance.uniform(0.85, 1.15) / palette.mean(axis=1, keepdims=True)
+    elif chance.happens(0.12):  # nearly black, and told from a shadow only by its sheen and its outline
         palette *= chance.uniform(12, 45) / palette[1:3].mean()
     side, grain, seed = int(np.clip(size, 4, 110)), chance.spread(0.02, 0.2), chance.integers(2**32)
     blur = chance.spread(0.4, 2) if size > 100 and chance.happens(0.5) else 0
@@ -192,7 +195,7 @@ class Stage:
 
 def add_still_thing(chance: Chance, canvas: np.ndarray, opacity: float = 1.0) -> None:
     """Something that looks like an actor and is none: a parked car, a statue, or a stain on a model."""
-    size = chance.spread(10, 140)
+    size = chance.spread(10, 140 if opacity == 1 else 260)
     shape = (shapes.figure, shapes.vehicle, shapes.lump, shapes.tangle)[chance.integers(4)]
     x, y = chance.uniform(0, SIZE, 2)
     pose = look_of(chance, shape, size, canvas)[0]

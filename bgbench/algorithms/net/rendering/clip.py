@@ -17,8 +17,9 @@ def render(chance: Chance, frames: int) -> Iterator[tuple[np.ndarray, np.ndarray
     scene[..., :3] = scenery.backdrop(chance, materials)
     for _ in range(chance.integers(4)):
         actors.add_still_thing(chance, scene)
-    moving = (scenery.water, 0.13), (scenery.foliage, 0.2), (scenery.cloud, 0.15)
-    effects = [make(chance, frames) for make, share in moving if chance.happens(share)]
+    effects = [scenery.water(chance, frames, scene)] if chance.happens(0.15) else []
+    moving = (scenery.foliage, 0.2), (scenery.cloud, 0.15)
+    effects += [make(chance, frames) for make, share in moving if chance.happens(share)]
     if chance.happens(0.15):
         effects.append(scenery.daylight(chance, frames, materials))
     entry = frames // 5 * chance.happens(0.5)  # most real video has shown its empty scene by the time it matters

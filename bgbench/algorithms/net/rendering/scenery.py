@@ -46,6 +46,8 @@ def layout(chance: Chance) -> np.ndarray:
 def backdrop(chance: Chance, materials: np.ndarray) -> np.ndarray:
     palette = colours(chance, _MATERIALS)
     palette[:2] = colours(chance, 2, dark_share=0.04)
+    if chance.happens(0.15):  # concrete, snow or a laboratory
+        palette += 0.9 * (palette.mean(axis=1, keepdims=True) - palette)
     likeness = chance.uniform(0, 0.6)  # the things of one scene share their light
     palette = (1 - likeness) * palette + likeness * palette[0] * palette.mean(axis=1, keepdims=True) / palette[0].mean()
     return halved(paint(chance, materials, palette, chance.spread(0.012, 0.13)))
@@ -100,21 +102,28 @@ def foliage(chance: Chance, frames: int) -> Effect:
     return lambda canvas, time: sway(canvas, layer, reach, fields, swings[time])
 
 
-def water(chance: Chance, frames: int) -> Effect:
-    """Waves, glitter or spray: two grainy pictures that slide through each other."""
-    rows, columns = (int(3 * SIZE / size) for size in chance.spread(1, 6) * np.array([1, chance.spread(0.7, 7)]))
+def water(chance: Chance, frames: int, scene: np.ndarray) -> Effect:
+    """Waves, glitter or spray: two grainy pictures that slide through each other. It may flood a part of `scene`."""
+    rows, columns = (int(3 * SIZE / size) for size in chance.spread(0.9, 5) * np.array([1, chance.spread(0.7, 7)]))
     coarse = (Image.fromarray(chance.standard_normal((rows, columns), np.float32)) for _ in range(2))
     waves = [np.asarray(each.resize((3 * SIZE, 3 * SIZE), Image.Resampling.BICUBIC)) for each in coarse]
-    region, depth, period = _region(chance, chance.spread(4, 60)), chance.spread(0.04, 0.5), chance.spread(3, 50)
-    drifts, glitter = chance.normal(0, chance.spread(0.1, 1.5), (2, 2)), chance.uniform(-0.3, 0.7)
+    region, depth, period = _region(chance, chance.spread(4, 60)), chance.spread(0.05, 0.55), chance.spread(3, 60)
+    if chance.happens(0.7):
+        region = np.maximum(region, _region(chance, 20))
+        colour = chance.uniform(50, 190) * np.exp(chance.normal([-0.15, 0, 0.12], 0.1))
+        scene[..., :3] += region[..., None] * (colour - scene[..., :3])
+    drifts, glitter = chance.normal(0, chance.spread(0.1, 1.5), (2, 2)), chance.uniform(-0.4, 0.6)
     change = depth * (1 + chance.normal(0, 0.1, 3))
+    # Wind roughens and darkens it in patches.
+    patches = smooth_field(chance, SIZE, chance.spread(1, 8))
+    gusts = (chance.uniform(0, 0.5) * chance.wander(frames, chance.spread(60, 400))).astype(np.float32)
 
     def ripple(canvas: np.ndarray, time: int) -> None:
         corners = (SIZE + drifts * time).astype(int) % (2 * SIZE)
         first, second = (wave[y : y + SIZE, x : x + SIZE] for wave, (y, x) in zip(waves, corners, strict=True))
-        angle = 2 * np.pi * time / period
-        height = first * np.float32(np.cos(angle)) + second * np.float32(np.sin(angle))
-        relight(canvas, region * (height + np.float32(glitter) * height * height), change)
+        angle, gust = 2 * np.pi * time / period, gusts[time] * patches
+        height = (first * np.float32(np.cos(angle)) + second * np.float32(np.sin(angle))) * (1 + gust)
+        relight(canvas, region * (height + np.float32(glitter) * height * height - gust), change)
 
     return ripple
 

@@ -37,9 +37,12 @@ def _stain(chance: Chance, segmenter: Segmenter) -> None:
     """Put something in the kept background that is not in the scene, so that the network learns to let ghosts go."""
     canvas = np.zeros((SIZE, SIZE, actors.CHANNELS), np.float32)
     canvas[..., :3] = segmenter.background()
-    actors.add_still_thing(chance, canvas, min(chance.uniform(0.2, 1.4), 1.0))
+    actors.add_still_thing(chance, canvas, min(chance.uniform(0.2, 1.4), 0.99))
+    if chance.happens(0.35):  # or its shadow
+        kept = segmenter.background()
+        canvas[..., :3] = np.where((canvas[..., :3] != kept).any(axis=2)[..., None], chance.uniform(0.2, 0.8), 1) * kept
     if chance.happens(0.6):  # as if the thing had just left
-        jolts = np.abs(canvas[..., :3].sum(axis=2) - segmenter.known)
+        jolts = np.abs(canvas[..., :3] - segmenter.background()).sum(axis=2)
         segmenter.memory[:, JOLT] = np.maximum(segmenter.memory[:, JOLT], jolts)
     segmenter.memory[:, :3] = canvas[..., :3].transpose(0, 2, 1).clip(0, 255)
 
@@ -48,7 +51,7 @@ def _from_a_clip(chance: Chance, judge: Judge | None) -> Iterable[Example]:
     frames = int(chance.spread(50, 220))
     lateness = np.sqrt(np.arange(frames))
     chosen = set(chance.choice(frames, _PER_CLIP, replace=False, p=lateness / lateness.sum()))
-    stains = set(chance.integers(frames, size=chance.choice([0, 0, 0, 1, 2])))
+    stains = set(chance.integers(frames, size=chance.choice([0, 0, 1, 1, 2])))
     # In a clip this short the DP-GMM would seldom take in someone who stands, as in time it does.
     long_waits = set(chance.integers(frames // 3, frames, size=chance.choice([0, 0, 0, 2])))
 

@@ -1,0 +1,4 @@
+description: PBAS (Hofmann, Tiefenbacher and Rigoll)
+model: pbas
+refiner: median
+median_radius: 4

@@ -1,0 +1,3 @@
+description: pROST (Seidel, Hage and Kleinsteuber)
+model: prost
+refiner: threshold
