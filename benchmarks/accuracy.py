@@ -1,104 +1,120 @@
-"""F-measures on real video, the ablation of `dpgmm_plus`, and MBGS with its own and with learned silhouettes.
+"""F-measures on real video: our methods, their ablation and their robustness, and the rivals.
 
-Besides CDnet's highway, pedestrians and traffic, and Wallflower's WavingTrees, it takes every video of the
-`folder` dataset's form in `$BGBENCH_DATA/extra` and `$BGBENCH_DATA/clips` that `OTHERS` names.
+It needs these in `$BGBENCH_DATA`: three videos of `cdnet`, three of `sbi`, and the folders of `SIXTEEN`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from PIL import Image
 
 import bgbench
-from benchmarks.common import BGBENCH, THREE, command_seconds, print_table
-from bgbench.datasets.registry import data_folder
+from benchmarks.common import THREE, print_table
+from bgbench.datasets.registry import data_folder, resolve_dataset
+from bgbench.datasets.sequence import Sequence
+from bgbench.scoring.metrics import f_measure
 
-OTHERS = {
-    "extra/canoe": None,
-    "extra/CaVignal": "180-",  # once the man has left his first place
-    "clips/LightSwitch": None,
-    "clips/TimeOfDay": None,
-    "clips/ForegroundAperture": None,
-    "clips/MovedObject": None,
-}
-FOUR = [*THREE, "canoe"]
-SEEDED = ("dpgmm", "dpgmm_plus", "subsense", "vibe")
-UNSEEDED = (
-    "dpgmm_no_post",
-    "dpgmm_con_com",
-    "stauffer_grimson",
-    "sobs",
-    "kde",
-    "opencv_mog2",
-    "opencv_knn",
-    "opencv_gsoc",
-)
+SIXTEEN: list[dict[str, Any]] = [
+    {"use": "cdnet", "sequences": THREE},
+    {"root": data_folder() / "extra" / "canoe"},
+    {"root": data_folder() / "wider", "first_frame": 0},
+    {"use": "sbi", "sequences": ["Board", "CAVIAR2", "Foliage"]},
+    {"root": data_folder() / "extra" / "CaVignal"},
+]
+FIVE = [*SIXTEEN[:2], SIXTEEN[2] | {"sequences": ["office"]}]
+WALLFLOWER = [{"use": "wallflower", "sequences": ["WavingTrees"]}, {"root": data_folder() / "clips", "frame_rate": 30}]
+LEADERS = ["dpgmm_net", "dpgmm_plus", "subsense", "dpgmm"]
+RIVALS = [
+    *("dpgmm_con_com", "dpgmm_no_post", "pawcs", "pbas", "sc_sobs", "sobs", "vibe", "kde", "prost", "li"),
+    *("stauffer_grimson", "opencv_gsoc", "opencv_knn", "opencv_mog2", "opencv_cnt"),
+]
 SWITCHES = {
-    "foreground_weight": 1, "chroma_noise": 0, "texture_weight": 0, "ghost_ratio": 0, "furniture_seconds": 0,
-    "restart": False, "shake_reach": 0, "trim": False,
+    "foreground_weight": 1, "chroma_noise": 0, "texture_weight": 0, "unrest_weight": 0, "ghost_ratio": 0,
+    "trust_first_frame": False, "restart": False, "shake_reach": 0, "trim": False, "certainty": 0,
 }  # fmt: skip
+Change = Callable[[np.ndarray], np.ndarray]
+# What becomes of a frame and of its truth, and how many frames are skipped.
+FORMS: dict[str, tuple[Change, Change, int]] = {
+    "as it is": (np.asarray, np.asarray, 0),
+    "mirrored": (np.fliplr, np.fliplr, 0),
+    "halved": (lambda frame: np.asarray(Image.fromarray(frame).reduce(2)), lambda truth: truth[::2, ::2], 0),
+    "grey": (lambda frame: np.asarray(Image.fromarray(frame).convert("L")), np.asarray, 0),
+    "100 frames late": (np.asarray, np.asarray, 100),
+}
 
 
-def _scores(algorithms: list[Any], seeds: list[int], output: str) -> pd.DataFrame:
-    """Methods by videos: the median F over seeds, or the false pixels where the truth has no foreground."""
-    shared: dict[str, Any] = {"seed": seeds, "output": output}
-    parts = [
-        bgbench.evaluate(algorithms, "cdnet", sequences=THREE, **shared),
-        bgbench.evaluate(algorithms, "wallflower", sequences=["WavingTrees"], **shared),
-    ]
-    for name, frames in OTHERS.items():
-        if (data_folder() / name).exists():
-            dataset = {"root": data_folder() / name, "frame_rate": 30}  # as the benchmarks that they come from are run
-            parts.append(bgbench.evaluate(algorithms, dataset, frames=frames, **shared))
-    scores = pd.concat(parts)
-    scores["score"] = scores["f_measure"].fillna(scores["fp"])
-    return scores.pivot_table("score", "label", "sequence", "median", sort=False)
+def scores(algorithms: list[Any], datasets: list[dict[str, Any]], output: str) -> pd.DataFrame:
+    """Methods by videos: F, or the false pixels where the truth has no foreground."""
+    found = bgbench.evaluate(algorithms, datasets, output=output)
+    found["score"] = found["f_measure"].fillna(found["fp"])
+    return found.pivot_table("score", "label", "sequence")
 
 
-def _print(title: str, table: pd.DataFrame) -> None:
-    if set(FOUR) <= set(table):
-        table = table[FOUR].assign(**{"mean of four": table[FOUR].mean(axis=1)}).join(table.drop(columns=FOUR))
-    rows = (
-        [f"`{label}`", *(f"{v:.3f}".lstrip("0") if 0 < v <= 1 else f"{v:.0f}" for v in row)]
-        for label, row in table.iterrows()
+def show(title: str, table: pd.DataFrame) -> None:
+    def text(value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        return f"{value:.3f}".replace("0.", ".") if abs(value) <= 1 and value else f"{value:.0f}"
+
+    print_table(title, ["", *table], ([label, *map(text, row)] for label, row in table.iterrows()))
+
+
+def sixteen(output: str) -> None:
+    table = scores(LEADERS, SIXTEEN, output).loc[LEADERS].T
+    summary = {"mean": table.mean(), "worst against subsense": table.sub(table["subsense"], axis=0).min()}
+    show("F on the sixteen videos", pd.concat([table, pd.DataFrame(summary).T]))
+    show("F on Wallflower", scores(LEADERS, WALLFLOWER, output))
+
+
+def rivals(output: str) -> None:
+    table = scores(RIVALS, FIVE, output)[[*THREE, "canoe", "office"]]
+    show("F of the other methods", table.assign(mean=table.mean(axis=1)).sort_values("mean", ascending=False))
+
+
+def ablation(output: str) -> None:
+    table = scores(
+        ["dpgmm_plus", *({"use": "dpgmm_plus", key: value} for key, value in SWITCHES.items())], SIXTEEN, output
     )
-    print_table(title, ["method", *table], rows)
+    gaps = table - table.loc["dpgmm_plus"]
+    summary = {"mean": table.mean(axis=1), "loses most on": gaps.idxmin(axis=1), "by": gaps.min(axis=1)}
+    show("dpgmm_plus, with one mechanism off", pd.DataFrame(summary | {"gains at most": gaps.max(axis=1)}))
 
 
-def _mbgs_rows(output: str) -> Iterator[list[str]]:
-    """Scored throughout and on a second half, for which it also learns silhouettes from the first."""
-    for name, whole, half in (("cdnet/baseline/pedestrians", "300-", 551), ("extra/CaVignal", "180-", 219)):
-        root = data_folder() / name
-        if not root.exists():
-            continue
-        command_seconds(*BGBENCH, "learn-silhouettes", root, f"frames=0-{half - 1}", f"output={output}/shapes")
-        learned = {"silhouettes": f"{output}/shapes/silhouettes.npz"}
-        for frames, shapes in ((whole, {}), (f"{half}-", {}), (f"{half}-", learned)):
-            outputs = [{"use": "mbgs", "mask": mask, **shapes} for mask in ("silhouette", "evidence")]
-            scores = (
-                bgbench.evaluate(each, "folder", root=root, frames=frames)["f_measure"].item() for each in outputs
-            )
-            source = f"learned from the frames before {half}" if shapes else "default"
-            yield [root.name, frames, source, *(f"{f:.3f}".lstrip("0") for f in scores)]
+def _in_every_form(algorithm: str, sequence: Sequence) -> dict[str, float]:
+    models = {form: bgbench.create(algorithm, frame_rate=sequence.frame_rate) for form in FORMS}
+    totals, intake = {form: np.zeros(3) for form in FORMS}, sequence.intake()
+    shown = [number for number in sequence.footage.numbers if number <= sequence.truth.numbers[-1]]
+    for index, (number, image, origin) in enumerate(sequence.footage.read(shown)):
+        frame = intake(image, origin)
+        truth = sequence.truth.read(number) if number in sequence.truth.numbers else None
+        for form, (of_frame, of_truth, skipped) in FORMS.items():
+            if index >= skipped:
+                mask = models[form].apply(of_frame(frame))
+                if truth is not None:
+                    wanted, unwanted = of_truth(truth) == 255, of_truth(truth) <= 50
+                    totals[form] += [
+                        np.count_nonzero(part) for part in (mask & wanted, mask & unwanted, ~mask & wanted)
+                    ]
+    return {form: float(f_measure(*counts)) for form, counts in totals.items()}
+
+
+def robustness(algorithms: list[str]) -> None:
+    sources = [resolve_dataset(d.get("use", "folder"), {k: v for k, v in d.items() if k != "use"}) for d in SIXTEEN]
+    sequences = [source.open(name) for source in sources for name in source.present()]
+    rows = {}
+    for algorithm in algorithms:
+        table = pd.DataFrame({sequence.name: _in_every_form(algorithm, sequence) for sequence in sequences})
+        for form, row in table.iterrows():
+            falls = (table.iloc[0] - row).loc[lambda fall: fall > 0.15]
+            rows[f"{algorithm}, {form}"] = row.mean(), ", ".join(f"{video} {fall:.2f}" for video, fall in falls.items())
+    show("The sixteen videos in other forms", pd.DataFrame(rows, ["mean F", "falls by over .15"]).T)
 
 
 def main() -> None:
     with TemporaryDirectory() as output:
-        headings = ["video", "frames", "silhouettes", "`mask=silhouette`", "`mask=evidence`"]
-        print_table("MBGS's F on real video", headings, _mbgs_rows(output))
-        _print(
-            "F on real video",
-            pd.concat([_scores(list(SEEDED), [0, 1, 2], output), _scores(list(UNSEEDED), [0], output)]),
-        )
-        variants = ["dpgmm_plus", *({"use": "dpgmm_plus", key: value} for key, value in SWITCHES.items())]
-        ablation = _scores(variants, [0], output)
-        _print("dpgmm_plus, with one mechanism off", ablation)
-
-        scored = ablation.loc[:, ablation.max() <= 1]
-        print("\nLeaving one video out, the best of these variants on all the others, and its F on that video:")
-        for video in scored:
-            choice = scored.drop(columns=video).mean(axis=1).idxmax()
-            print(f"- {video}: {choice}, {scored.loc[choice, video]:.3f}")
-        synthetic = bgbench.evaluate(["dpgmm", "dpgmm_plus"], "synthetic", output=output)
-        _print("F on the synthetic challenges", synthetic.pivot_table("f_measure", "label", "sequence"))
+        for part in (sixteen, rivals, ablation):
+            part(output)
+    robustness(LEADERS[:3])

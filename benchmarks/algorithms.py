@@ -19,7 +19,8 @@ from benchmarks.common import THREE, clip, print_table, seconds, three_videos
 from bgbench.datasets.registry import data_folder, resolve_dataset
 from bgbench.kernels.limit import thread_limit
 
-ALGORITHMS = ("dpgmm", "dpgmm_no_post", "stauffer_grimson", "dpgmm_plus", "vibe", "sobs", "kde", "subsense")
+ALGORITHMS = ("dpgmm", "dpgmm_no_post", "stauffer_grimson", "dpgmm_plus", "dpgmm_net")
+RIVALS = ("vibe", "sobs", "sc_sobs", "kde", "pbas", "li", "prost", "subsense", "pawcs", "opencv_cnt")
 FRAMES = {(320, 240): 400, (720, 480): 300, (1920, 1080): 120}
 UNTIMED, PASSES = 20, 3
 

@@ -7,6 +7,7 @@ import pytest
 from builders import f_of, write_video
 
 import bgbench
+from bgbench.algorithms.mbgs.gait import Gait
 from bgbench.algorithms.mbgs.learning import kl_means, mean_shift
 from bgbench.algorithms.mbgs.matching import REACH, Neighbourhood, Pose, patch_at
 from bgbench.algorithms.mbgs.silhouettes import DEFAULT_FILE, Silhouettes
@@ -29,6 +30,23 @@ def test_the_right_silhouette_is_found_and_the_shadow_left():
 def test_a_hidden_walker_is_kept_whole_and_recovers():
     row, _ = measure(SCENES["legs wholly hidden"], seed=0)
     assert row["recovery"] <= 5 and row["ids"] == 1 and min(row["silhouette"], row["evidence"]) > row["kde"] + 0.1
+
+
+@pytest.mark.parametrize(
+    ("scene", "published"), [("trees", 88), ("legs largely hidden", 80), ("legs wholly hidden", 41)]
+)
+def test_the_gait_carries_the_pose_through_an_occlusion(scene, published):
+    assert measure(SCENES[scene], seed=0)[0]["right"] >= published
+
+
+def test_a_gait_is_found_in_a_rhythm_and_not_in_noise():
+    cycle, rng = LIBRARY.representatives[:20], np.random.default_rng(0)
+    regular, erratic = Gait(), Gait()
+    for age in range(60):
+        regular.note(age, cycle[int(age % 18.5 / 18.5 * 10)])
+        erratic.note(age, rng.integers(len(LIBRARY.shapes)))
+    assert regular.surprise(114, LIBRARY).argmin() == cycle[1] and erratic.surprise(114, LIBRARY) is None
+    assert regular.surprise(1000, LIBRARY) is None
 
 
 def test_two_who_cross_are_both_kept():

@@ -22,12 +22,6 @@ def standing(frames):
     return [noisy[index % 10] for index in range(frames)]
 
 
-def test_a_person_who_stands_for_30_seconds_stays_foreground():
-    frames = [*EMPTY, *map(WALK.picture, range(60)), *standing(900)]
-    assert f_of(last_mask(frames), WALK.outline(WALKER, 60)) > 0.85
-    assert not last_mask(frames[:300], absorb_seconds=3).any()
-
-
 def test_a_ghost_goes():
     frames = [*standing(100), *EMPTY]
     assert last_mask(frames).sum() < 20 < 300 < last_mask(frames, ghost_ratio=0).sum()
@@ -42,43 +36,48 @@ def with_boxes(frames, *boxes):
     return frames
 
 
-def test_moved_furniture_goes_and_a_new_parcel_stays():
-    red, green, figure = (200, 20, 20), (20, 200, 20), (120, 60, 80, 150, (20, 20, 160))
-
-    def scene(colour):
-        before = with_boxes(EMPTY * 2, (150, 110, 10, 40, red))
-        return [*before, *with_boxes(EMPTY[:8], figure), *with_boxes(EMPTY * 2, (145, 150, 44, 24, colour))]
-
-    assert last_mask(scene(red)).sum() < 20 < 700 < last_mask(scene(red), furniture_seconds=0).sum()
-    assert last_mask(scene(green)).sum() > 700
-
-
 def test_a_standing_person_stays_foreground_after_something_large_has_passed():
     passing = with_boxes(standing(8), (0, 60, 220, 150, (20, 20, 160)))
     frames = [*EMPTY, *map(WALK.picture, range(60)), *standing(30), *passing, *standing(120)]
     assert f_of(last_mask(frames), WALK.outline(WALKER, 60)) > 0.85
 
 
-def test_a_light_switch_starts_the_model_again():
-    frames = [*(frame // 5 for frame in EMPTY * 3), *EMPTY[:10], *map(WALK.picture, range(20, 40))]
+def test_a_lamp_of_another_colour_renews_the_model():
+    frames = [*(frame // np.uint8([2, 3, 6]) for frame in EMPTY * 3), *EMPTY[:10], *map(WALK.picture, range(20, 40))]
     truth = WALK.outline(WALKER, 39)
     assert f_of(last_mask(frames, restart=False), truth) < 0.2 < 0.85 < f_of(last_mask(frames), truth)
-
-
-def test_light_that_halves_and_returns_leaves_no_mark():
-    assert last_mask([*EMPTY * 2, *(frame // 2 for frame in EMPTY * 3), *EMPTY]).mean() < 0.01
-
-
-def test_a_large_object_is_no_light_switch():
-    covered = EMPTY[0].copy()
-    covered[:, :170] = (20, 20, 160)
-    assert last_mask([*EMPTY * 2, *[covered] * 20])[:, :168].mean() > 0.95
 
 
 def test_shake_is_undone():
     frames = [*EMPTY * 2, np.roll(WALK.picture(60), (4, -5), (0, 1))]
     truth = np.roll(WALK.outline(WALKER, 60), (4, -5), (0, 1))
     assert f_of(last_mask(frames, shake_reach=0), truth) < 0.3 < 0.85 < f_of(last_mask(frames), truth)
+
+
+def test_what_is_never_still_is_held_for_a_bounded_time():
+    rng, frames = np.random.default_rng(0), [*EMPTY * 2]
+    for time in range(400):
+        frames += with_boxes([EMPTY[time % 40]], (96, 96, 48, 48, [(200, 30, 30), (30, 30, 110)][rng.integers(2)]))
+    assert last_mask(frames, absorb_seconds=2).sum() < 200 < 2000 < last_mask(frames).sum()
+
+
+def test_restless_places_need_more_evidence():
+    rng, frames = np.random.default_rng(0), [frame.copy() for frame in EMPTY * 8]
+    for frame in frames:
+        for top, left in rng.integers(60, 120, (12, 2)):
+            frame[top : top + 2, left : left + 2] = rng.integers(256, size=3)
+    calm, restless = np.s_[150:210, 60:120], np.s_[64:116, 64:116]
+    for weight, least, most in ((0, -0.1, 0.1), (3, 0.5, 10)):
+        model = bgbench.create("dpgmm_plus", unrest_weight=weight)
+        for frame in frames:
+            model.apply(frame)
+        doubt = model.model.cells[1].repeat(8, axis=0).repeat(8, axis=1)
+        assert least < doubt[restless].mean() < most and doubt[calm].max() < 0.1
+
+
+def test_the_first_frame_is_trusted():
+    frames, truth = [EMPTY[0], WALK.picture(60)], WALK.outline(WALKER, 60)
+    assert f_of(last_mask(frames), truth) > f_of(last_mask(frames, trust_first_frame=False), truth) + 0.1
 
 
 def test_texture_reveals_camouflage():

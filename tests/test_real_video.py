@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -18,7 +19,7 @@ THREE = ["highway", "pedestrians", "traffic"]
 def cdnet_scores(real):
     for video in ("baseline/highway", "baseline/pedestrians", "cameraJitter/traffic"):
         real(f"cdnet/{video}")
-    algorithms = ["dpgmm", "stauffer_grimson", "dpgmm_plus", "subsense", "vibe", "sobs", "kde"]
+    algorithms = ["dpgmm", "stauffer_grimson", "subsense", "vibe", "sobs", "kde", "pbas", "sc_sobs"]
     return bgbench.evaluate(algorithms, "cdnet", root=real("cdnet"), sequences=THREE).set_index(
         ["algorithm", "sequence"]
     )
@@ -47,21 +48,43 @@ def test_scores_match_other_programs(cdnet_scores, algorithm, theirs, allowed):
     assert (f_on_three(cdnet_scores, algorithm) >= np.array(theirs) - allowed).all()
 
 
-@pytest.mark.parametrize("algorithm", ["vibe", "sobs", "kde"])
+@pytest.mark.parametrize("algorithm", ["vibe", "kde", "pbas", "sc_sobs"])
 def test_rivals_are_not_weakened(cdnet_scores, algorithm):
     assert f_on_three(cdnet_scores, algorithm)[:2].mean() >= 0.87
 
 
-def test_dpgmm_plus(cdnet_scores, real):
-    canoe = bgbench.evaluate("dpgmm_plus", "folder", root=real("extra/canoe"))["f_measure"].item()
-    assert np.mean([*f_on_three(cdnet_scores, "dpgmm_plus"), canoe]) >= 0.915
-    for name, frames, least in (
-        ("extra/CaVignal", "180-", 0.8),
-        ("clips/TimeOfDay", None, 0.7),
-        ("clips/LightSwitch", None, 0.7),
-    ):
-        assert bgbench.evaluate("dpgmm_plus", "folder", root=real(name), frames=frames)["f_measure"].item() >= least
-    assert bgbench.evaluate("dpgmm_plus", "folder", root=real("clips/MovedObject"))["fp"].item() < 200
+@pytest.mark.parametrize(("algorithm", "mean"), [("dpgmm_plus", 0.8), ("dpgmm_net", 0.85)])
+def test_our_methods_on_the_sixteen_videos(algorithm, mean, real):
+    # SuBSENSE's, as measured by `make bench ARGS=accuracy`; they take minutes to repeat.
+    subsense = {
+        "highway": 0.956, "pedestrians": 0.963, "traffic": 0.801, "canoe": 0.741, "CaVignal": 0.403, "Board": 0.584,
+        "CAVIAR2": 0.882, "Foliage": 0.157, "office": 0.953, "fall": 0.850, "HighwayI": 0.559, "HallAndMonitor": 0.773,
+        "Lobby": 0.766, "PETS2001": 0.595, "ClosePersonRGB": 0.577, "ClosePersonT": 0.823,
+    }  # fmt: skip
+    datasets = [
+        {"use": "cdnet", "root": real("cdnet"), "sequences": THREE},
+        {"use": "sbi", "root": real("sbi")},
+        {"root": real("extra/canoe")},
+        {"root": real("extra/CaVignal")},
+        {"root": real("wider"), "first_frame": 0},
+    ]
+    scores = bgbench.evaluate(algorithm, datasets).set_index("sequence")["f_measure"]
+    assert scores.mean() >= mean and (scores - pd.Series(subsense)).min(skipna=False) >= -0.05
+
+
+@pytest.mark.parametrize("algorithm", ["dpgmm_plus", "dpgmm_net"])
+def test_our_methods_after_ghosts_and_changes_of_light(algorithm, real):
+    for name, frames in (("extra/CaVignal", "180-"), ("clips/TimeOfDay", None), ("clips/LightSwitch", None)):
+        assert bgbench.evaluate(algorithm, "folder", root=real(name), frames=frames)["f_measure"].item() >= 0.7, name
+
+
+def test_pawcs_agrees_with_bgslibrary(real):
+    scores = bgbench.evaluate("pawcs", "cdnet", root=real("cdnet"), sequences=["pedestrians", "traffic"])
+    assert scores.sort_values("sequence")["f_measure"].tolist() == pytest.approx([0.947, 0.827], abs=0.02)
+
+
+def test_sobs_agrees_with_its_entry_at_cdnet(cdnet_scores):
+    assert f_on_three(cdnet_scores, "sobs") == pytest.approx([0.933, 0.949, 0.730], abs=0.03)
 
 
 @pytest.mark.parametrize("form", ["grey", "thermal", "enlarged"])

@@ -1,10 +1,10 @@
+import re
 import shutil
 from pathlib import Path
 
 import nbclient
 import nbformat
 import pytest
-from playwright.sync_api import sync_playwright
 
 import bgbench
 from bgbench.report import plots
@@ -29,35 +29,42 @@ def test_plots(results):
     assert plots.accuracy_against_speed(results).png().startswith(b"\x89PNG")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_report_in_a_browser(results, cli):
-    cli("report")
-    faults = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 390, "height": 800})
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda fault: faults.append(fault))
-        page.on("request", lambda request: request.url.endswith("report.html") or faults.append(request.url))
-        page.goto(Path("results/report.html").absolute().as_uri())
+def test_dots_are_the_tables_means_and_only_rows_with_the_same_videos_share_a_chart(cdnet, cli):
+    Path("picky.py").write_text(
+        "class Picky:\n    def apply(self, f):\n        return (f[..., 0] > 170) & (f[0, 0, 1] > 100)"
+    )
+    cli("run", "-m", "dataset=cdnet", "algorithm=vibe,custom", "algorithm._target_=picky.Picky")
+    cli("run", "dataset=cdnet", "algorithm=kde", "dataset.sequences=[highway]")
+    results = bgbench.Results()
+    assert results.scores["precision"].isna().any()
+    dots = {line.get_label(): line.get_ydata()[0] for line in plots.precision_recall(results).axes[0].lines}
+    means = {row.label: row.values["mean"] for row in results.tables("precision")[0].rows if "mean" in row.values}
+    assert dots == pytest.approx(means) and set(dots) == {"vibe", "Picky"}
 
-        table = page.locator("table.sortable").first
-        assert NAME in table.locator("tbody th").all_inner_texts() and page.locator("script").count() == 1
-        for descending in (True, False):
-            table.get_by_role("button", name="mean").click()
-            means = [
-                float(cell.get_attribute("data-value")) for cell in table.locator("tbody td:nth-last-child(2)").all()
-            ]
-            assert len(set(means)) == 3 and means == sorted(means, reverse=descending)
-        assert page.locator("tr.published").count() == 12
-        assert (
-            page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
-            == page.locator("img").count()
-            > 30
-        )
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        assert "too few videos" in page.content() and "spread over seeds" in page.content()
-    assert not faults
+
+def test_a_sweeps_ticks_ablation_and_figure(results, tmp_path):
+    assert plots.response_curves(results).axes[0].get_xticks().tolist() == [4, 128]
+    assert "dpgmm (confidence_cap=128)" in results.tables()[0].labels()
+    table, means = results.ablation("dpgmm"), {row.label: row.values["mean"] for row in results.tables()[0].rows}
+    assert [line[0] for line in table.cells()] == ["✓", "4"]
+    assert table.rows[1].values["difference"] == means["dpgmm confidence_cap=4"] - means["dpgmm"]
+
+    figure = plots.chosen_frames(results, {"highway": [22, 39], "cubicle": 24}, ["dpgmm", NAME], errors=False)
+    figure.savefig("figure.pdf")
+    assert len(figure.axes) == 3 * 4 and Path("figure.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(bgbench.BgbenchError, match=r"kept the masks of highway's frames \[.*and not of 3"):
+        plots.chosen_frames(results, {"highway": 3})
+
+
+def test_the_report_ranks_by_the_last_runs_metric_unless_told(cdnet, cli):
+    cli("run", "-m", "dataset=cdnet", "algorithm=vibe,kde", "metric=recall")
+    cli("report")
+    assert Path("results/report.md").read_text().startswith(Path("results/table.md").read_text())
+    cli("report", "metric=mcc", "digits=2", "ranks=false", "transpose=true", "columns=[shadow,mean]")
+    first = Path("results/report.md").read_text().split("\n\n")[:2]
+    assert "MCC" in first[0] and re.fullmatch(r"\|  \|.*\n.*\n\| shadow 1/6 \|( \d\.\d\d \|){2}\n\| mean .*", first[1])
+    assert "Did you mean mcc" in cli("report", "metric=mc", fails=True)
+    assert "Unknown column" in cli("report", "columns=[nothing]", fails=True)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

@@ -12,7 +12,7 @@ from bgbench.algorithms.parts import evidence_map
 from bgbench.protocol import Protocol
 from bgbench.published import published_rows
 from bgbench.scoring import formats
-from bgbench.scoring.comparison import paired_difference, seed_spread
+from bgbench.scoring.comparison import holm, paired_difference, seed_table, significance_table
 from bgbench.scoring.counts import Reference
 from bgbench.scoring.grid import Column, Row
 from bgbench.scoring.metrics import all_metrics, f_measure, mcc, mean_similarity
@@ -30,7 +30,7 @@ def scores_from(rows):
     """From (label, category, sequence, tp, fp, fn, tn), and perhaps a seed."""
     scores = pd.DataFrame(
         [(*row, 0)[:8] for row in rows], columns=["label", "category", "sequence", "tp", "fp", "fn", "tn", "seed"]
-    ).assign(supervision="none", looks_ahead=False, outdated=False)
+    ).assign(algorithm=scores["label"], supervision="none", looks_ahead=False, outdated=False)
     counts = scores[["tp", "fp", "fn", "tn"]].to_numpy().T
     metrics = {
         name: metric.of_counts(*counts) if metric.of_counts else np.nan for name, metric in all_metrics().items()
@@ -135,8 +135,28 @@ def test_bootstrap_agrees_with_scipy_and_needs_enough_videos():
 
 def test_spread_over_seeds():
     rows = [("a", "c", "v", 1, 0, 0, 9, 0), ("a", "c", "v", 1, 1, 1, 9, 1), ("b", "c", "v", 1, 1, 1, 9, 0)]
-    spread = seed_spread(Contest("d", Protocol(), scores_from(rows)))
-    assert spread.index.tolist() == ["a"] and spread.loc["a", ["mean", "min", "max"]].tolist() == [0.75, 0.5, 1]
+    (row,) = seed_table(Contest("d", Protocol(), scores_from([*rows, ("a", "c", "w", 1, 9, 9, 9, 0)]))).rows
+    assert row.label == "a" and [row.values[key] for key in ("videos", "mean", "min", "max")] == [1, 0.75, 0.5, 1]
+
+
+def test_significance_is_scipys_test_with_holms_correction():
+    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    rng, leads = np.random.default_rng(0), {"a": 40, "b": 38, "c": 0}
+    rows = [(m, "c", f"v{v}", rng.integers(50, 90) + leads[m], 20, 20, 900) for m in leads for v in range(12)]
+    contest = Contest("d", Protocol(), scores_from(rows))
+    table, videos = significance_table(contest, "a"), contest.by_video()
+    near, far = (stats.wilcoxon(videos.loc["a"], videos.loc[other]).pvalue for other in "bc")
+    assert [(row.values["p"], row.values["holm"]) for row in table.rows] == [(near, near), (far, 2 * far)]
+    assert [line[-1] for line in table.cells()] == ["could be chance", "holds"] and "p (Holm)" in table.markdown()
+
+
+def test_a_cell_says_how_many_seeds_it_has_and_videos_keep_their_names():
+    rows = [("a", "c", video, 1, 0, 0, 9, 0) for video in ("mean", "fps", "v10", "v2")] + [
+        ("a", "c", "v2", 1, 1, 1, 9, 1)
+    ]
+    table = rank_table(Contest("d", Protocol(), scores_from(rows).assign(fps=50.0)))
+    assert [column.heading for column in table.columns] == ["fps (video)", "mean (video)", "v2", "v10", "mean", "fps"]
+    assert table.cells() == [["1.000", "1.000", ".750 ×2", "1.000", ".938 ×1–2", "50"]]
 
 
 def test_names_stay_text():
@@ -145,5 +165,5 @@ def test_names_stay_text():
     )
     assert "t,'=1+1,measured" in formats.to_csv(table)
     assert r"\<b\>\|a_b\&c" in formats.to_markdown(table)
-    latex = formats.to_latex(table)
+    latex = table.latex()
     assert r"a\_b\&c" in latex and r"\textbackslash{}input\{x\}" in latex and r"\toprule" in latex

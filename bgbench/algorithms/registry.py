@@ -52,6 +52,7 @@ class Method:
     model: Blueprint  # a pixel model, or a whole method
     refiner: Blueprint | None
     pooled: bool = False  # its row may have other settings on other videos, as after tuning
+    entry: str = ""  # the name that it was asked for by, which `name` may replace
 
     @property
     def label(self) -> str:
@@ -183,7 +184,7 @@ def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any], part: Ma
     target = catalog.load_target(config["_target_"])
     if (kind := _kind_of(target)) is None:
         raise BgbenchError(f"{config['_target_']} must be a class with a method apply(frame) or predict(video).")
-    name = str(config.get("name") or (getattr(target, "__name__", name) if name == "custom" else name))
+    chosen_as, name = name, str(config.get("name") or (getattr(target, "__name__", name) if name == "custom" else name))
     given, own = _settings_in(config), parameters_of(target)
     defaults = {key: p.default for key, p in own.items() if p.default is not p.empty and key not in SUPPLIED}
     refiner, chosen = None, {}
@@ -204,7 +205,13 @@ def _whole(name: str, entry: Mapping[str, Any], config: dict[str, Any], part: Ma
     described = {key: value for key, value in described.items() if key not in incidental}
     shown = {key: value for key, value in described.items() if key in (*settings, *chosen) and key not in unlabelled}
     return Method(
-        name, kind, described, changes(describe(defaults), shown), Blueprint(config["_target_"], settings), refiner
+        name,
+        kind,
+        described,
+        changes(describe(defaults), shown),
+        Blueprint(config["_target_"], settings),
+        refiner,
+        entry=chosen_as,
     )
 
 
@@ -232,5 +239,11 @@ def _from_parts(
         raise BgbenchError(f"The {config['refiner']} refiner needs probabilities, and {config['model']} gives none.")
     settings = Describer()(settings | blueprints[0].settings | blueprints[1].settings)
     return Method(
-        str(config.get("name") or name), "parts", settings, changes(defaults, settings), blueprints[0], blueprints[1]
+        str(config.get("name") or name),
+        "parts",
+        settings,
+        changes(defaults, settings),
+        blueprints[0],
+        blueprints[1],
+        entry=name,
     )

@@ -20,7 +20,7 @@ COMMANDS = {
     "segment": ("media", ["VIDEO_OR_FOLDER"], "write a mask for each frame", "walk.mp4 output=masks overlay=true"),
     "learn-silhouettes": ("media", ["VIDEO_OR_FOLDER"], "learn shapes for mbgs", "walk.mp4 output=shapes"),
     "adapt": ("media", [], "adapt dpgmm_net to your labelled frames", "dataset.root=my_camera output=adapted"),
-    "report": ("media", ["DIR?"], "write DIR/report.html", "results"),
+    "report": ("media", ["DIR?"], "write DIR/report.html, and its tables for a paper", "results metric=mcc digits=2"),
     "zip": ("media", ["DIR?"], "pack saved masks for submission to CDnet", "results"),
     "data": ("data", ["ACTION", "DATASET?"], "list, check, fetch or export datasets", "check cdnet"),
     "list": ("listing", ["NAME?"], "show algorithms and datasets, or one's settings", "dpgmm"),
@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
             name,
             help=summary,
             description=f"{summary[0].upper()}{summary[1:]}.",
-            usage=f"bgbench {name} {usage} {_SETTINGS * configured}".replace("  ", " "),
+            usage=f"bgbench {name} {usage} {_SETTINGS * (configured or name == 'report')}".replace("  ", " "),
             epilog=f"Example: bgbench {name} {example}",
         )
         if name == "run":

@@ -12,9 +12,7 @@ from bgbench.settings.parameters import checked, checked_settings
 from bgbench.storage.outputs import OutputFolder
 
 
-def _results_folder(options: Namespace, folder: str | None) -> Path:
-    if options.overrides:
-        raise BgbenchError(f"bgbench {options.command} takes only a folder, as in: bgbench {options.command} results")
+def _results_folder(folder: str | None) -> Path:
     return Path(folder or "results").expanduser().absolute()
 
 
@@ -97,13 +95,29 @@ def adapt_command(options: Namespace) -> None:
 
 
 def report_command(options: Namespace, folder: str | None) -> None:
-    from bgbench.report.html import write_report
+    from bgbench.cli.overrides import candidates, key_of, parse_value
+    from bgbench.report.html import PaperStyle, write_report
 
-    print(f"Wrote {write_report(_results_folder(options, folder))}")
+    settings = {}
+    for word in options.overrides:
+        key, parsed = key_of(word), parse_value(word.partition("=")[2])
+        if parsed is None:
+            raise BgbenchError(f"Cannot read {word}. Put a name with spaces or signs in quotes.")
+        values = candidates(parsed)
+        if key == "columns":
+            values = [[str(name) for value in values for name in (value if isinstance(value, list) else [value])]]
+        if len(values) > 1:
+            raise BgbenchError(f"{word} has several values. Give one.")
+        settings[key] = values[0]
+    metric = settings.pop("metric", None)
+    style = PaperStyle(**checked_settings(PaperStyle, settings, "report", also=("metric",)))
+    print(f"Wrote {write_report(_results_folder(folder), metric and str(metric), style)}")
 
 
 def zip_command(options: Namespace, folder: str | None) -> None:
     from bgbench.runs.saved_masks import zip_submission
 
-    for path in zip_submission(_results_folder(options, folder)):
+    if options.overrides:
+        raise BgbenchError("bgbench zip takes only a folder, as in: bgbench zip results")
+    for path in zip_submission(_results_folder(folder)):
         print(f"Wrote {path}")

@@ -43,7 +43,9 @@ def _run_and_print(requests: list[Request], composition: Composition, save_masks
     output = OutputFolder(settings["output"])
     if settings["metric"] is not None:
         metric_named(settings["metric"])
-    outcome = run_requests(requests, output, composition.engine(), save_masks, table_files(_TABLE), composition.keep)
+    outcome = run_requests(
+        requests, output, composition.engine(), save_masks, table_files(_TABLE), composition.keep, settings["metric"]
+    )
 
     from bgbench.scoring.formats import write_tables
     from bgbench.scoring.standings import tables_of

@@ -11,13 +11,17 @@ if TYPE_CHECKING:
     from bgbench.scoring.table import Table
 
 
+_MOST_COLUMNS = 14  # a wider table is turned on its side, if that makes it narrower
+
+
 def print_table(table: "Table") -> None:
+    heading, *body = table.lines(transpose=len(table.columns) > max(_MOST_COLUMNS, len(table.rows)))
     grid = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-    grid.add_column(table.rows_are)
-    for column in table.columns:
-        grid.add_column(Text(_folded(column.heading)), justify="right")
-    for label, cells in zip(table.labels(), table.cells(), strict=True):
-        grid.add_row(Text(label), *(Text(cell, "bold" if cell.endswith("(1)") else "") for cell in cells))
+    grid.add_column(str(heading[0]))
+    for cell in heading[1:]:
+        grid.add_column(Text(_folded(str(cell))), justify="right")
+    for line in body:
+        grid.add_row(*(Text(str(cell), "bold" if cell.rank == 1 else "") for cell in line))
     console = Console(width=10_000, highlight=False)
     console.print(Text(f"\n{table.title}\n", "bold"), grid, *map(Text, table.all_notes()), sep="\n")
 

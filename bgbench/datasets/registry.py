@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,9 @@ class Source:
     wanted: tuple[str, ...] | None
     obtain: str
     settings_digest: str  # of all that can change a video, whether it is a default or not
+    choice: dict[str, Any] = field(
+        default_factory=dict
+    )  # its registered name under "", and the settings that it changes
 
     def present(self) -> dict[str, str]:
         """The wanted sequences, with their categories. Raises if any is absent."""
@@ -109,4 +112,5 @@ def resolve_dataset(
         wanted=wanted,
         obtain=config.get("obtain", ""),
         settings_digest=digest(decisive),
+        choice={"": name} | Describer()({k: v for k, v in changes(defaults, config).items() if k != "sequences"}),
     )

@@ -1,153 +1,165 @@
 """The report: one HTML file that needs nothing else."""
 
-import base64
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader
-from PIL import Image
 
-from bgbench.errors import BgbenchError
+from bgbench.errors import BgbenchError, unknown
 from bgbench.report import plots
+from bgbench.report.commands import commands_for
 from bgbench.report.overlay import LEGEND
 from bgbench.report.progress import progress_bar
+from bgbench.report.viewer import video_view
+from bgbench.results.store import Store
 from bgbench.results.view import Results
-from bgbench.scoring.comparison import FEWEST_VIDEOS, paired_difference, seed_spread
+from bgbench.scoring.comparison import seed_table, significance_table
 from bgbench.scoring.formats import write_tables
+from bgbench.scoring.metrics import metric_named
 from bgbench.scoring.published import published_name, published_table, with_published
 from bgbench.scoring.standings import Contest, tables_of
 from bgbench.scoring.table import Table
-from bgbench.settings.parameters import spelt_out
+from bgbench.settings.parameters import Within, spelt_out
 from bgbench.storage.outputs import OutputFolder, table_files
 
-_SHARED_FRAMES, _TILE_WIDTH = 2, 320
-_TILE_BYTES = 13_000_000  # for all frames together, before base64 adds a third
-
-
-def _uri(image: Image.Image, kind: str) -> str:
-    buffer = BytesIO()
-    image.save(buffer, kind, quality=75, subsampling=0)
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(buffer.getvalue()).decode()}"
-
-
-def _chart(figure: plots.Figure) -> str:
-    return _uri(Image.open(BytesIO(figure.png())).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE), "PNG")
+_PICTURE_CHARACTERS = 18_000_000  # for all videos together
+_MOST_VIEWED = 40  # methods
+_CHART_SIZE = 4.4, 3.3  # inches, at which its text can still be read on a telephone
 
 
 @dataclass(frozen=True)
-class _Tiles:
-    """Shrinks each picture until it fits its share of the file."""
+class PaperStyle:
+    """How the report's Markdown and LaTeX are set. See `Table.shaped`."""
 
-    budget: float
+    columns: Sequence[str] | None = None
+    digits: Annotated[int, Within(0, 10)] | None = None
+    ranks: bool = True
+    transpose: bool = False
 
-    def __call__(self, pixels: np.ndarray) -> str:
-        image, width = Image.fromarray(pixels), _TILE_WIDTH
-        while True:
-            image.thumbnail((width, width))
-            uri = _uri(image, "JPEG")
-            if len(uri) * 0.75 <= self.budget or width < 48:
-                return uri
-            width = int(min(width, max(image.size)) * min(0.9, (self.budget / len(uri) / 0.75) ** 0.5))
-
-
-def _tables(contest: Contest) -> list[Table]:
-    tables, published = tables_of(contest), published_name(contest)
-    if beside := with_published(contest):
-        tables.insert(0, beside)
-    if published and not contest.is_complete:
-        tables.append(published_table(published))
-    if published == "cdnet2012" and (later := with_published(contest, "cdnet2014")):
-        tables.append(later)
-    return tables
+    def shaped(self, table: Table) -> Table:
+        """A table that has none of the chosen columns keeps its own."""
+        own = {name for column in table.columns for name in (column.key, column.heading)}
+        return table.shaped([name for name in self.columns or () if name in own] or None, self.digits, self.ranks)
 
 
-def _sequence(results: Results, contest: Contest, name: str, methods: list[str], tile: _Tiles) -> dict[str, Any] | None:
-    keys = plots.units_of(contest, name, methods)
-    if not keys:
-        return None
-    shared = [
-        {
-            "frame": frame,
-            "tiles": list(
-                zip(("input", "truth", *keys), map(tile, plots.frame_tiles(results, keys, frame)), strict=True)
-            ),
-        }
-        for frame in results.worst_shared_frames(keys.values(), _SHARED_FRAMES)
-    ]
-    own = []
-    for label, key in keys.items():
-        (frame,) = results.worst_shared_frames([key], 1)
-        own.append((f"{label}, frame {frame}", tile(plots.frame_tiles(results, {label: key}, frame)[-1])))
-    return {
-        "name": name,
-        "over_time": _chart(plots.error_over_time(results, name, contest, methods)),
-        "shared": shared,
-        "own": own,
-    }
+def _published_tables(contest: Contest) -> list[Table]:
+    name, tables = published_name(contest), [with_published(contest)]
+    if name and not contest.is_complete:
+        tables.append(published_table(name))
+    if name == "cdnet2012":
+        tables.append(with_published(contest, "cdnet2014"))
+    return [table for table in tables if table]
 
 
-def _settings(results: Results, contest: Contest) -> list[dict[str, Any]]:
-    found = []
-    for label, rows in contest.scores.groupby("label", sort=False):
-        records = [results.records[key] for key in rows["key"]]
-        variants: dict[str, list[str]] = {}
-        for record in records:
-            variants.setdefault(spelt_out(record.unit.settings), []).append(record.unit.sequence)
-        setups = {
-            f"{spelt_out(r.facts['versions'])}; {r.facts['hardware']['processor']}; "
-            f"threads: {r.facts['threads'] or 'n/a'}"
-            for r in records
-        }
-        found.append({
-            "label": label,
-            "source": "run here" if records[0].unit.source == "run" else "scored from masks",
-            "seeds": sorted({record.unit.seed for record in records} - {None}),  # type: ignore[type-var]
-            "variants": [(text, sorted(set(names)) if len(variants) > 1 else []) for text, names in variants.items()],
-            "setups": sorted(setups),
-        })  # fmt: skip
-    return found
+def _ablations(results: Results, contest: Contest) -> list[Table]:
+    return [results.ablation(base, contest) for base, swept in contest.swept_defaults().items() if swept]
 
 
-def _section(results: Results, contest: Contest, tile: _Tiles, advance: Any) -> dict[str, Any]:
-    methods = plots.leaders(contest)
-    charts = {"Precision and recall": plots.precision_recall(results, contest)}
+def _chart(title: str, figure: plots.Figure, note: str = "") -> dict[str, Any]:
+    """Its key becomes HTML, which can wrap."""
+    key = plots.take_key(figure)
+    figure.set_size_inches(_CHART_SIZE)
+    return {"title": title, "svg": figure.inline_svg(), "key": key, "note": note}
+
+
+def _charts(results: Results, contest: Contest) -> list[dict[str, Any]]:
+    note = (
+        "Dots are the finished masks. A line sweeps the threshold of that method's pixel model, before post-processing."
+    )
+    charts = [_chart("Precision and recall", plots.precision_recall(results, contest), note)]
     if contest.scores["fps"].notna().any():
-        charts["Accuracy against speed"] = plots.accuracy_against_speed(results, contest)
-    if plots.responses(results, contest):
-        charts["Response to each swept parameter"] = plots.response_curves(results, contest)
-    sequences = []
-    for name in dict.fromkeys(name for _, name in contest.videos):
-        sequences.append(_sequence(results, contest, name, methods, tile))
-        advance()
+        charts.append(_chart("Accuracy against speed", plots.accuracy_against_speed(results, contest)))
+    for name in plots.responses(results, contest):
+        charts.append(_chart(f"Response to {name}", plots.response_curves(results, contest, name)))
+    return charts
+
+
+def _settings(results: Results, contest: Contest, label: str) -> dict[str, Any]:
+    records = [results.records[key] for key in contest.scores.loc[contest.scores["label"] == label, "key"] if key]
+    variants: dict[str, set[str]] = {}
+    for record in records:
+        variants.setdefault(spelt_out(record.unit.settings), set()).add(record.unit.sequence)
+    setups = {
+        f"{spelt_out(r.facts['versions'])}; {r.facts['hardware']['processor']}; threads: {r.facts['threads'] or 'n/a'}"
+        for r in records
+    }
     return {
-        "name": contest.name,
-        "tables": _tables(contest),
-        "left_out": contest.scores["label"].nunique() - len(methods),
-        "charts": {title: _chart(figure) for title, figure in charts.items()},
-        "differences": [paired_difference(contest, methods[0], other) for other in methods[1:]],
-        "spread": seed_spread(contest).to_dict("index"),
-        "sequences": list(filter(None, sequences)),
-        "settings": _settings(results, contest),
+        "label": label,
+        "commands": commands_for([record.unit for record in records]),
+        "variants": [(text, sorted(names) if len(variants) > 1 else []) for text, names in variants.items()],
+        "setups": sorted(setups),
     }
 
 
-def write_report(folder: Path) -> Path:
-    """Also writes its tables as CSV, Markdown and LaTeX."""
-    results, output = Results(folder), OutputFolder(folder)
-    if not results.records:
+def _section(results: Results, contest: Contest, budget: float, advance: Callable[[], None]) -> dict[str, Any]:
+    rankings = tables_of(contest)
+    labels, videos = [row.label for row in rankings[0].rows], []
+    for category, name in contest.videos:
+        keys = plots.units_of(contest, name, labels[:_MOST_VIEWED], category)
+        title = f"{category}: {name}" if contest.protocol.columns == "category" else name
+        videos.append({"title": title, "view": video_view(results, keys, budget) if keys else None})
+        advance()
+    scores, sign = contest.by_video().to_dict("index"), -1 if metric_named(contest.metric).lower_is_better else 1
+
+    def weakest(label: str, among: Sequence[tuple[str, str]]) -> int:
+        """The place of the video that a cell opens."""
+        defined = [video for video in among if not math.isnan(scores[label][video])]
+        return contest.videos.index(min(defined, key=lambda video: sign * scores[label][video], default=among[0]))
+
+    charted = plots.comparable_leaders(contest)
+    return {
+        "contest": contest,
+        "metric": metric_named(contest.metric),
+        "rankings": rankings + _ablations(results, contest),
+        "comparisons": [table for table in (significance_table(contest), seed_table(contest)) if table.rows],
+        "published": _published_tables(contest),
+        "labels": labels,
+        "weakest": weakest,
+        "uncharted": [label for label in labels if label not in charted],
+        "unviewed": len(labels[_MOST_VIEWED:]),
+        "charts": _charts(results, contest),
+        "videos": videos,
+        "settings": [_settings(results, contest, label) for label in labels],
+    }
+
+
+def write_report(folder: Path, metric: str | None = None, style: PaperStyle | None = None) -> Path:
+    """Write `report.html`, and its tables as CSV, Markdown and LaTeX.
+
+    Args:
+        folder: The output folder of a run.
+        metric: By which to rank. By default that of the last run.
+        style: Of the Markdown and LaTeX.
+    """
+    results, output, style = (
+        Results(folder, metric or Store(folder).last_metric()),
+        OutputFolder(folder),
+        style or PaperStyle(),
+    )
+    if not results.records and not results.failures:
         raise BgbenchError(f"{folder} holds no finished unit. Give the output folder of a bgbench run.")
     output.claim("report.html", *table_files("report"))
-    videos = [min(c.scores["label"].nunique(), plots.MOST_METHODS) for c in results.contests for _ in c.videos]
-    tile = _Tiles(_TILE_BYTES / sum(_SHARED_FRAMES * (methods + 2) + methods for methods in videos))
+    count = sum(len(contest.videos) for contest in results.contests)
     with progress_bar("Report") as progress:
-        done = iter(range(1, len(videos) + 1))
-        sections = [_section(results, c, tile, lambda: progress(next(done) / len(videos))) for c in results.contests]
-    write_tables(output, "report", [table for section in sections for table in section["tables"]])
+        shares = (done / count for done in range(1, count + 1))
+        sections = [
+            _section(results, c, _PICTURE_CHARACTERS / count, lambda: progress(next(shares))) for c in results.contests
+        ]
+    tables = [
+        table for section in sections for part in ("rankings", "comparisons", "published") for table in section[part]
+    ]
+    known = {name for table in tables for column in table.columns for name in (column.key, column.heading)}
+    for name in set(style.columns or ()) - known:
+        raise unknown("column", name, known)
+    write_tables(output, "report", [style.shaped(table) for table in tables], style.transpose)
     templates = Environment(
         loader=PackageLoader("bgbench.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    page = templates.get_template("report.html").render(sections=sections, legend=LEGEND, fewest_videos=FEWEST_VIDEOS)
-    return output.write("report.html", page)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = templates.get_template("report.html")
+    return output.write(
+        "report.html", page.render(sections=sections, failures=results.failures, legend=LEGEND, style=style)
+    )

@@ -1,18 +1,17 @@
 """Plots of stored results, as matplotlib figures. Each takes a `Results`, or the path of an output folder."""
 
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from io import BytesIO
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import figure as mpl
 from matplotlib.patches import Patch
 
 from bgbench.errors import BgbenchError, unknown
+from bgbench.report.figure import Figure, plain_text
 from bgbench.report.overlay import LEGEND, error_overlay
 from bgbench.results.store import common_frames
 from bgbench.results.view import Results, unpack
@@ -21,28 +20,11 @@ from bgbench.scoring.standings import OVERALL, Contest, rank_table
 from bgbench.settings.parameters import spelt_out
 
 MOST_METHODS = 12  # the best of a long sweep; more lines than this cannot be read
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MOST_TICKS = 12
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#888888")
+_SIGNS = dict(zip("osD^vP*X<>ph", "●■◆▲▼✚★✖◀▶⬟⬢", strict=True))  # each marker, and the character that looks like it
 Source = Results | str | Path
 Dataset = Contest | str | None
-
-
-class Figure(mpl.Figure):
-    """Shows itself in a notebook, with no need for pyplot."""
-
-    def __init__(self, width: float, height: float) -> None:
-        super().__init__((width, height), layout="constrained")
-
-    def png(self, dpi: int = 100) -> bytes:
-        buffer = BytesIO()
-        self.savefig(buffer, format="png", dpi=dpi)
-        return buffer.getvalue()
-
-    _repr_png_ = png
-
-
-def _text(name: str, width: int = 34) -> str:
-    """Keeps a name from being read as maths, or as a legend entry to hide."""
-    return textwrap.fill(name, width).replace("$", r"\$").replace("_", "\u200b_", name.startswith("_"))
 
 
 def _opened(source: Source, dataset: Dataset) -> tuple[Results, Contest]:
@@ -54,16 +36,42 @@ def leaders(contest: Contest) -> list[str]:
     return [row.label for row in rank_table(contest).rows][:MOST_METHODS]
 
 
+def comparable_leaders(contest: Contest) -> list[str]:
+    """The best rows that can share a chart: those with the same videos as the very best."""
+    labels = [row.label for row in rank_table(contest).rows if row.values]
+    alike = contest.on_the_same_videos(labels[0]) if labels else []
+    return [label for label in labels if label in alike][:MOST_METHODS]
+
+
+def _overall(contest: Contest, metric: str) -> pd.Series:
+    """As the table has it, and for a row with gaps over the videos that it has finished."""
+    return contest.overall(contest.by_video(metric).where(contest.finished()), metric)
+
+
 def _styles(labels: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    for index, (label, colour) in enumerate(zip(labels, cycle(_COLOURS))):
-        yield (label, {"color": colour, "linestyle": "-" if index < len(_COLOURS) else "--", "label": _text(label)})
+    for index, (label, colour, marker) in enumerate(zip(labels, cycle(_COLOURS), cycle(_SIGNS))):
+        line = "-" if index < len(_COLOURS) else "--"
+        yield label, {"color": colour, "linestyle": line, "marker": marker, "label": plain_text(label)}
 
 
-def units_of(contest: Contest, sequence: str, methods: Sequence[str] | None = None) -> dict[str, str]:
-    """Each method's key on one sequence, for its first seed."""
-    rows = contest.scores[contest.scores["sequence"] == sequence].drop_duplicates("label")
+def take_key(figure: Figure) -> list[tuple[str, str, str]]:
+    """Remove a chart's legend, and return each entry's name, colour and sign."""
+    for legend in [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]:
+        legend.remove()
+    lines: list[Any] = figure.axes[0].get_legend_handles_labels()[0]
+    return [(line.get_label().replace(r"\$", "$"), line.get_color(), _SIGNS[line.get_marker()]) for line in lines]
+
+
+def units_of(
+    contest: Contest, sequence: str, methods: Sequence[str] | None = None, category: str | None = None
+) -> dict[str, str]:
+    """Each method's key on one sequence, for its first seed that finished."""
+    rows = contest.scores[contest.scores["sequence"] == sequence]
     if rows.empty:
         raise unknown("sequence", sequence, set(contest.scores["sequence"]))
+    rows = rows[rows["tp"].notna() & (rows["category"] == (category or rows["category"].iloc[0]))].drop_duplicates(
+        "label"
+    )
     keys = dict(zip(rows["label"], rows["key"], strict=True))
     return {label: keys[label] for label in methods or leaders(contest) if label in keys}
 
@@ -85,14 +93,12 @@ def _with_legend(figure: Figure) -> Figure:
 
 def accuracy_against_speed(source: Source, dataset: Dataset = None) -> Figure:
     _, contest = _opened(source, dataset)
-    title = metric_named(contest.protocol.metric).title
+    title = metric_named(contest.metric).title
     figure, axes = _chart(8, 4, xlabel="Frames a second", ylabel=title, xscale="log")
-    rows = {row.label: row.values for row in rank_table(contest).rows}
-    for (label, style), marker in zip(_styles(leaders(contest)), "osD^vP*X<>ph", strict=False):
-        if "fps" in rows[label]:
-            axes.plot(
-                rows[label]["fps"], rows[label][OVERALL], **style | {"linestyle": "", "marker": marker, "markersize": 8}
-            )
+    scores, speeds = _overall(contest, contest.metric), contest.scores.groupby("label")["fps"].mean().dropna()
+    for label, style in _styles(comparable_leaders(contest)):
+        if label in speeds:
+            axes.plot(speeds[label], scores[label], **style | {"linestyle": "", "markersize": 8})
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "2357" else "")
     return _with_legend(figure)
@@ -101,20 +107,35 @@ def accuracy_against_speed(source: Source, dataset: Dataset = None) -> Figure:
 def precision_recall(source: Source, dataset: Dataset = None, sequence: str | None = None) -> Figure:
     """Lines sweep a pixel model's threshold, before post-processing; dots are the finished masks.
 
-    Both are means over the videos, or over one `sequence`.
+    Both are averaged as the table's scores are, over the videos or over one `sequence`.
     """
     results, contest = _opened(source, dataset)
-    figure, axes = _chart(8, 4, xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.01))
-    for label, style in _styles(leaders(contest)):
-        rows = contest.scores[contest.scores["label"] == label]
-        rows = rows[rows["sequence"] == sequence] if sequence else rows
-        curves = [curve for key in rows.drop_duplicates("sequence")["key"] if len(curve := results.curve(key))]
-        if curves:
-            mean = pd.concat(curves).groupby("threshold").mean()
-            axes.plot(mean["recall"], mean["precision"], **style | {"label": None, "linewidth": 1.2})
-        hollow = {"markerfacecolor": "white"} if style["linestyle"] == "--" else {}
-        axes.plot(rows["recall"].mean(), rows["precision"].mean(), "o", **style | {"linestyle": ""} | hollow)
+    if sequence:
+        units_of(contest, sequence)
+        contest = replace(contest, scores=contest.scores[contest.scores["sequence"] == sequence])
+    figure, axes = _chart(8, 4, xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))
+    recall, precision = _overall(contest, "recall"), _overall(contest, "precision")
+    for label, style in _styles(comparable_leaders(contest)):
+        if curve := _mean_curve(results, contest, label):
+            axes.plot(*curve, **style | {"label": None, "marker": None, "linewidth": 1.2})
+        axes.plot(
+            recall[label], precision[label], **style | {"linestyle": "", "markersize": 7}, clip_on=False, zorder=3
+        )
     return _with_legend(figure)
+
+
+def _mean_curve(results: Results, contest: Contest, label: str) -> list[pd.Series]:
+    """Recall and precision, at the thresholds where it marks something in every video that has foreground."""
+    rows = contest.scores[(contest.scores["label"] == label) & (contest.scores["tp"] + contest.scores["fn"] > 0)]
+    rows = rows.drop_duplicates(["category", "sequence"])
+    curves = {(row.category, row.sequence): results.curve(row.key).set_index("threshold") for row in rows.itertuples()}
+    if not curves or not all(map(len, curves.values())):
+        return []
+    tables = [
+        pd.concat({video: curve[name] for video, curve in curves.items()}, axis=1, names=["category", "sequence"])
+        for name in ("recall", "precision")
+    ]
+    return [contest.overall(table[tables[1].notna().all(axis=1)], "recall") for table in tables]
 
 
 def error_over_time(
@@ -128,7 +149,7 @@ def error_over_time(
         if label in keys:
             counts = results.frames(keys[label])
             wrong = 100 * counts["errors"] / counts[["tp", "fp", "fn", "tn"]].sum(axis=1)
-            axes.plot(wrong, linewidth=0.9, marker="o" if len(wrong) <= 20 else None, **style)
+            axes.plot(wrong, linewidth=0.9, **style | ({"marker": None} if len(wrong) > 20 else {}))
     axes.set_ylim(bottom=0)
     return _with_legend(figure)
 
@@ -142,13 +163,13 @@ def picture_grid(
     figure.get_layout_engine().set(w_pad=0.015, h_pad=0.015, wspace=0, hspace=0)  # type: ignore[union-attr, call-arg]
     grid = figure.subplots(len(rows), len(headings), squeeze=False)
     for line, (name, tiles) in zip(grid, rows.items(), strict=True):
-        line[0].set_ylabel(_text(name, 19), fontsize=8)
+        line[0].set_ylabel(plain_text(name, 19), fontsize=8)
         for axes, tile in zip(line, tiles, strict=True):
             axes.set(xticks=[], yticks=[], frame_on=False)
             if tile is not None:
                 axes.imshow(tile, cmap="gray", vmin=0, vmax=255 if tile.dtype == np.uint8 else 1)
     for axes, heading in zip(grid[0], headings, strict=True):
-        axes.set_title(_text(heading, 22), fontsize=9)
+        axes.set_title(plain_text(heading, 22), fontsize=9)
     if legend:
         patches = [
             Patch(facecolor=f"#{bytes(rgb).hex()}", edgecolor="grey", label=name) for name, rgb in LEGEND.items()
@@ -162,6 +183,39 @@ def frame_tiles(results: Results, keys: Mapping[str, str], frame: int) -> list[n
     image, truth = results.picture(next(iter(keys.values())), frame)
     masks = [unpack(results.packed_masks(key)[frame], truth.shape) for key in keys.values()]
     return [image, truth, *(error_overlay(image, truth, mask) for mask in masks)]
+
+
+def chosen_frames(
+    source: Source,
+    frames: Mapping[str, int | Sequence[int]],
+    methods: Sequence[str] | None = None,
+    dataset: Dataset = None,
+    errors: bool = True,
+) -> Figure:
+    """A paper's figure, with a row for each frame and a column for each method.
+
+    Args:
+        source: The results.
+        frames: By sequence, one or more frames whose masks were kept, as in `{"highway": [700, 1315]}`.
+        methods: Their labels, in order. By default the best.
+        dataset: Where the folder holds several.
+        errors: Colour the errors. If false, show the masks as they are.
+    """
+    results, contest = _opened(source, dataset)
+    methods, rows = methods or leaders(contest), {}
+    for sequence, numbers in frames.items():
+        keys = units_of(contest, sequence, methods)
+        for label in set(methods) - keys.keys():
+            raise unknown(f"method on {sequence}", label, units_of(contest, sequence, list(contest.scores["label"])))
+        kept = sorted(set.intersection(*(set(results.packed_masks(key)) for key in keys.values())))
+        for number in np.atleast_1d(numbers).tolist():
+            if number not in kept:
+                raise BgbenchError(f"These methods kept the masks of {sequence}'s frames {kept}, and not of {number}.")
+            tiles = frame_tiles(results, keys, number)
+            rows[f"{sequence} {number}"] = (
+                tiles if errors else [*tiles[:2], *(results.masks(key)[number] for key in keys.values())]
+            )
+    return picture_grid(rows, ["input", "truth", *methods], legend=errors)
 
 
 def worst_frames(
@@ -195,12 +249,7 @@ def overview(source: Source, dataset: Dataset = None, methods: Sequence[str] | N
 def responses(results: Results, contest: Contest) -> dict[str, dict[str, pd.Series]]:
     """For each swept parameter, the overall score against it: a series for each setting of all the others."""
     overall = {row.label: row.values[OVERALL] for row in rank_table(contest).rows if OVERALL in row.values}
-    firsts = contest.scores.drop_duplicates("label")
-    units = {
-        label: results.records[key].unit
-        for label, key in zip(firsts["label"], firsts["key"], strict=True)
-        if label in overall
-    }
+    units = {label: unit for label, unit in results.units(contest).items() if label in overall}
     found: dict[str, dict[str, pd.Series]] = {}
     for name in sorted({name for unit in units.values() for name in unit.changed}):
         lines: dict[str, dict[Any, float]] = {}
@@ -215,9 +264,14 @@ def responses(results: Results, contest: Contest) -> dict[str, dict[str, pd.Seri
     return found
 
 
-def response_curves(source: Source, dataset: Dataset = None) -> Figure:
+def response_curves(source: Source, dataset: Dataset = None, parameter: str | None = None) -> Figure:
+    """The overall score against each swept parameter, or against one."""
     results, contest = _opened(source, dataset)
     swept = responses(results, contest)
+    if swept and parameter:
+        if parameter not in swept:
+            raise unknown("swept parameter", parameter, swept)
+        swept = {parameter: swept[parameter]}
     if not swept:
         raise BgbenchError("No parameter was swept here. Run, for instance: bgbench run -m algorithm.sd_mult=0,0.6,1")
     columns = min(len(swept), 3)
@@ -228,15 +282,16 @@ def response_curves(source: Source, dataset: Dataset = None) -> Figure:
         )
         numeric = all(line.index.dtype.kind in "if" for line in lines.values())
         for label, style in _styles(list(lines)):
-            line = lines[label].sort_index() if numeric else lines[label].rename(lambda value: _text(str(value)))
-            axes.plot(line.index, line, marker="o", **style)
-        if numeric and 0 < 10 * min(line.index.min() for line in lines.values()) < max(
-            line.index.max() for line in lines.values()
-        ):
-            axes.set_xscale("log")
+            line = lines[label].sort_index() if numeric else lines[label].rename(lambda value: plain_text(str(value)))
+            axes.plot(line.index, line, **style)
+        if numeric:
+            values = sorted({value for line in lines.values() for value in line.index})
+            axes.set_xscale("log" if 0 < 10 * values[0] < values[-1] else "linear")
+            ticks = values[:: -(-len(values) // _MOST_TICKS)]
+            axes.set_xticks(ticks, [f"{value:g}" for value in ticks], rotation=45 * (len(ticks) > 6))
+            axes.minorticks_off()
         axes.set(
-            xlabel=_text(name),
-            ylabel=metric_named(contest.protocol.metric).title if (index - 1) % columns == 0 else None,
+            xlabel=plain_text(name), ylabel=metric_named(contest.metric).title if (index - 1) % columns == 0 else None
         )
         axes.grid(alpha=0.25)
         axes.legend(fontsize="x-small", frameon=False)

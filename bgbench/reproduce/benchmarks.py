@@ -11,29 +11,35 @@ from bgbench.runs.sweep import Outcome, run_requests
 from bgbench.settings import catalog
 from bgbench.storage.outputs import OutputFolder, table_files
 
-_RAW = {"refiner": "threshold"}
-_RIVALS: list[tuple[str, dict[str, Any]]] = [
-    (name, {}) for name in ("stauffer_grimson", "vibe", "sobs", "kde", "opencv_mog2")
-]
+Rows = list[tuple[str, dict[str, Any]]]
+
+
+def _rows(*names: str, **settings: Any) -> Rows:
+    return [(name, settings) for name in names]
+
+
+_RIVALS = _rows("stauffer_grimson", "vibe", "sobs", "kde", "opencv_mog2")
 
 
 @dataclass(frozen=True)
 class Benchmark:
     title: str
     dataset: str
-    rows: list[tuple[str, dict[str, Any]]]
+    rows: Rows
 
 
 BENCHMARKS = {
-    # The paper's rivals in Table 2 had their post-processing removed.
+    # The paper's rivals in Table 2 had their post-processing removed, and none has a shadow test.
     "table2": Benchmark(
         "Table 2",
         "sabs",
-        [("dpgmm", {}), ("dpgmm_no_post", {}), ("dpgmm_con_com", {})]
-        + [(name, _RAW if name != "opencv_mog2" else {}) for name, _ in _RIVALS],
+        _rows("dpgmm", "dpgmm_no_post", "dpgmm_con_com")
+        + _rows("stauffer_grimson", "li", "vibe", "kde", refiner="threshold")
+        + _rows("sobs", refiner="threshold", darkest_shadow=1)
+        + _rows("opencv_mog2", detect_shadows=False),
     ),
     "table3": Benchmark("Table 3", "star", [("dpgmm", {}), *_RIVALS]),
-    "table4": Benchmark("Table 4", "cdnet", [("dpgmm", {}), *_RIVALS]),
+    "table4": Benchmark("Table 4", "cdnet", [("dpgmm", {}), *_RIVALS, *_rows("pbas", "sc_sobs", "prost", "pawcs")]),
     "wallflower": Benchmark("Wallflower", "wallflower", [("dpgmm", {}), ("dpgmm_no_post", {}), *_RIVALS]),
 }
 

@@ -12,8 +12,9 @@ import numpy as np
 from bgbench.errors import BgbenchError
 from bgbench.results.units import Unit
 from bgbench.storage.archive import NewerFormat, read_archive, write_archive
+from bgbench.storage.outputs import atomic_write
 
-FOLDER = "store"
+FOLDER, _METRIC = "store", "metric.txt"
 _UNIT, _PICTURE, _VERSION = "result", "picture", 2
 log = logging.getLogger("bgbench")
 
@@ -88,6 +89,18 @@ class Store:
         if unit.key != record.key:
             self._path(record.key).unlink(missing_ok=True)
         return Record(unit.key, unit, record.facts)
+
+    def note_metric(self, metric: str | None) -> None:
+        """The one by which the last run was ranked; None for each dataset's own."""
+        if metric is None:
+            (self.folder / _METRIC).unlink(missing_ok=True)
+            return
+        self.folder.mkdir(exist_ok=True)
+        with atomic_write(self.folder / _METRIC) as file:
+            file.write(metric.encode())
+
+    def last_metric(self) -> str | None:
+        return (self.folder / _METRIC).read_text() if (self.folder / _METRIC).exists() else None
 
     def _picture_path(self, unit: Unit, frame: int) -> Path:
         return self.folder / "pictures" / f"{unit.data_digest}-{frame}.npz"

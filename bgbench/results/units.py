@@ -33,6 +33,9 @@ class Unit:
     # These say where things were. Results are known by content, so neither is part of the key.
     location: str = ""  # of the frames and the truth
     files: dict[str, str] = field(default_factory=dict)  # that the settings name, with their digests
+    request: dict[str, Any] = field(
+        default_factory=dict
+    )  # the settings that ask for it again; no part of the key either
 
     @classmethod
     def from_header(cls, stored: dict[str, Any]) -> "Unit":
@@ -45,7 +48,9 @@ class Unit:
 
     @property
     def key(self) -> str:
-        return digest({name: value for name, value in vars(self).items() if name not in ("location", "files")})
+        return digest(
+            {name: value for name, value in vars(self).items() if name not in ("location", "files", "request")}
+        )
 
     @property
     def is_format_1(self) -> bool:

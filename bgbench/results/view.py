@@ -9,26 +9,41 @@ import pandas as pd
 
 from bgbench.errors import BgbenchError, unknown
 from bgbench.frames.images import decode
+from bgbench.results.failures import stored_failures
 from bgbench.results.scores import protocols_of, scores_of, stored_records
 from bgbench.results.store import Store
-from bgbench.scoring.comparison import Difference, paired_difference
+from bgbench.results.units import Unit
+from bgbench.scoring.ablation import ablation_table
+from bgbench.scoring.comparison import Difference, paired_difference, significance_table
 from bgbench.scoring.counts import Counts
 from bgbench.scoring.metrics import f_measure, ratio
 from bgbench.scoring.standings import Contest, contests, tables_of
 from bgbench.scoring.table import Table
+from bgbench.settings.parameters import changes
 
 
 class Results:
-    """Methods that take a `key` want that column of a row of `scores`."""
+    """Methods that take a `key` want that column of a row of `scores`.
 
-    def __init__(self, output: str | Path = "results") -> None:
-        self._store = Store(output)
+    Args:
+        output: The folder of a run.
+        metric: By which tables and plots rank. By default each dataset's own.
+
+    Attributes:
+        failures: The units that failed, each with its `cause`.
+    """
+
+    def __init__(self, output: str | Path = "results", metric: str | None = None) -> None:
+        self._store, self._metric = Store(output), metric
         self.records = {record.key: record for record in stored_records(output)}
         self.scores = scores_of(list(self.records.values()))
+        self.failures = stored_failures(self._store)
 
     @cached_property
     def contests(self) -> list[Contest]:
-        return list(contests(self.scores, protocols_of(self.records.values())))
+        records, failed = list(self.records.values()), [failure.unit for failure in self.failures]
+        found = contests(scores_of(records, failed) if failed else self.scores, protocols_of(records))
+        return [contest.ranked_by(self._metric) for contest in found if contest.scores["tp"].notna().any()]
 
     def contest(self, name: str | Contest | None = None) -> Contest:
         """The comparable scores on one dataset. The name may be left out if there is only one."""
@@ -49,6 +64,29 @@ class Results:
     def compare(self, first: str, second: str, dataset: str | None = None, metric: str | None = None) -> Difference:
         """How far the method labelled `first` scores above `second`, with a bootstrap interval over videos."""
         return paired_difference(self.contest(dataset), first, second, metric)
+
+    def significance(self, method: str | None = None, dataset: str | None = None, metric: str | None = None) -> Table:
+        """The lead of the row labelled `method`, by default the best, over each other row, with intervals and tests."""
+        return significance_table(self.contest(dataset).ranked_by(metric), method)
+
+    def ablation(self, base: str, dataset: str | Contest | None = None, metric: str | None = None) -> Table:
+        """The rows that share the algorithm of the row labelled `base`, with what they change and what that costs."""
+        contest = self.contest(dataset).ranked_by(metric)
+        units = self.units(contest)
+        if base not in units:
+            raise unknown("method", base, units)
+        kin = {label: unit for label, unit in units.items() if unit.algorithm == units[base].algorithm}
+        swept = {name for unit in kin.values() for name in unit.changed}
+        changed = {
+            label: {name: value for name, value in changes(kin[base].settings, unit.settings).items() if name in swept}
+            for label, unit in kin.items()
+        }
+        return ablation_table(contest, base, {label: settings for label, settings in changed.items() if settings})
+
+    def units(self, contest: Contest) -> dict[str, Unit]:
+        """One finished unit of each row, by label."""
+        firsts = contest.scores[contest.scores["tp"].notna()].drop_duplicates("label")
+        return {label: self.records[key].unit for label, key in zip(firsts["label"], firsts["key"], strict=True)}
 
     def _arrays(self, key: str) -> dict[str, np.ndarray]:
         if key not in self.records:

@@ -18,6 +18,7 @@ from bgbench.runs.identity import Identifier, Identity
 from bgbench.runs.job import Failure, Fold, Job, Task, Work
 from bgbench.runs.mask_sets import MaskSet
 from bgbench.runs.packing import model_of, packed, shared_passes
+from bgbench.runs.repeating import settings_of
 from bgbench.runs.splits import Division, Split
 from bgbench.runs.videos import OpenVideo, open_video
 from bgbench.settings.parameters import Seed, checked
@@ -58,7 +59,7 @@ class Plan:
     def __init__(self, requests: Iterable[Request], output: Path, save_masks: bool) -> None:
         self.output, self.save_masks = output, save_masks
         self.failures: list[Failure] = []
-        self._findings, self._identify = Findings(), Identifier()
+        self.findings, self._identify = Findings(), Identifier()
         self._videos: dict[tuple[object, ...], OpenVideo | Exception] = {}
         self._showings: dict[tuple[object, ...], _Showing] = {}
         self._lessons: dict[str, list[tuple[OpenVideo, list[int]]]] = {}  # by the key of a task that is fitted
@@ -68,7 +69,7 @@ class Plan:
         requests = list(requests)  # keeps them alive, since the caches above go by id
         for request in requests:
             self._add(request)
-        self.units = self._findings.planned
+        self.units = self.findings.planned
         places: dict[tuple[object, ...], Unit] = {}
         for unit in self.units.values():
             if places.setdefault(unit.place, unit) is not unit:
@@ -90,7 +91,7 @@ class Plan:
         if id(source) not in self._present:
             self._present[id(source)] = source.present()
             everything = source.adapter.categories().items()
-            self._findings.listed |= {(source.name, source.variant, category, name) for name, category in everything}
+            self.findings.listed |= {(source.name, source.variant, category, name) for name, category in everything}
         return self._present[id(source)]
 
     def _folds(self, request: Request, opened: dict[str, OpenVideo | Exception]) -> dict[str, Division]:
@@ -120,7 +121,7 @@ class Plan:
         for name, video in opened.items():
             unit = self._unit(request, name, categories[name], selection)
             if isinstance(video, Exception):
-                self._findings.broken[unit.video] = source.root
+                self.findings.broken[unit.video] = source.root
                 self.failures.append(Failure.of(unit, video))
                 continue
             lessons = folds[name].lessons if name in folds else {}
@@ -134,11 +135,11 @@ class Plan:
             try:
                 task = self._task(request, unit, video, scored, located.get(name), taught)  # type: ignore[arg-type]
             except Exception as error:
-                self._findings.failed.append(unit)
+                self.findings.failed.append(unit)
                 self.failures.append(Failure.of(unit, error))
                 continue
             showing = self._showings.setdefault((id(video), unit.selection), _Showing(source, video, scored))
-            showing.tasks[task.key], self._findings.planned[task.key] = task, task.unit
+            showing.tasks[task.key], self.findings.planned[task.key] = task, task.unit
 
     def _unit(self, request: Request, name: str, category: str, selection: str) -> Unit:
         method, source, masks = request.method, request.dataset, request.masks
@@ -165,6 +166,7 @@ class Plan:
             supervision=masks.supervision if masks else split.supervision if split else "none",
             pooled=method.pooled,
             files=identity.files,
+            request=settings_of(source, method, request.frames, request.split, masks),
         )
 
     def _task(
@@ -191,7 +193,7 @@ class Plan:
 
     def work(self, workers: int) -> list[Work]:
         """For the units that the store lacks, longest first. Stale results are set aside."""
-        stored = bring_up_to_date(Store(self.output), self._findings)
+        stored = bring_up_to_date(Store(self.output), self.findings)
         plain: list[Job] = []
         folds: dict[tuple[object, ...], list[Job]] = defaultdict(list)
         for showing in self._showings.values():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bgbench.protocol import Protocol
 from bgbench.report.progress import progress_bar
 from bgbench.results import store
+from bgbench.results.failures import Failed, stored_failures, update_failures
 from bgbench.results.store import Record, Store
 from bgbench.runs import saved_masks
 from bgbench.runs.job import Engine, Failure
@@ -56,6 +57,9 @@ class Outcome:
         failed = [failure.unit for failure in self.failures]
         videos = {(unit.video, place) for unit in (*failed, *(r.unit for r in asked)) for place in (unit.location, "")}
         shown = [r for r in self.records if (r.unit.video, r.unit.location) in videos] if with_rivals else asked
+        if with_rivals:
+            stored = (failure.unit for failure in stored_failures(Store(self.output.path)))
+            failed = [unit for unit in stored if (unit.video, unit.location) in videos]
         found = contests(scores_of(shown, failed), self.protocols)
         return [contest for contest in found if contest.scores["key"].isin(self.keys).any()]
 
@@ -82,6 +86,7 @@ def run_requests(
     save_masks: bool = False,
     also_claim: Iterable[str] = (),
     on_start: Callable[[], object] = lambda: None,
+    metric: str | None = None,
 ) -> Outcome:
     """Compute what the store lacks, and write `scores.csv` and `failures.log`.
 
@@ -92,6 +97,7 @@ def run_requests(
         save_masks: Also write every mask.
         also_claim: Names of other files that the caller will write there.
         on_start: Is called once the requests are known to be sound.
+        metric: By which the caller will rank, and so the report too. By default each dataset's own.
     """
     requests, engine = list(requests), engine or resolve_engine()
     for root in {request.dataset.root for request in requests} - {None}:
@@ -118,6 +124,8 @@ def run_requests(
     failed = {failure.unit.place for failure in failures}
     lost = f"Its result did not arrive in {results.folder}. Every worker must see that folder at that path."
     failures += [Failure(t.unit, lost) for t in tasks if t.unit.place not in failed and not results.has(t.key)]
+    update_failures(results, plan.findings, (Failed(failure.unit, failure.message) for failure in failures))
+    results.note_metric(metric)
     while True:  # until no concurrent run has added a unit that our scores.csv would hide
         listing = set(results.folder.glob("[!.]*.npz"))
         records = results.records()

@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown and LaTeX. In each, a name stays text whatever characters it holds."""
+"""Tables as CSV and Markdown, and their files. In each, a name stays text whatever characters it holds."""
 
 import re
 from collections.abc import Sequence
@@ -6,16 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from bgbench.scoring.grid import GAP, Grid
+from bgbench.scoring.grid import Grid
+from bgbench.scoring.latex import to_latex
 from bgbench.storage.outputs import OutputFolder, table_files
 
 _FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])")
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
-    | {GAP: "--", "×": r"$\times$", "±": r"$\pm$"}
-)
 
 
 def frame_to_csv(frame: pd.DataFrame) -> str:
@@ -38,7 +33,7 @@ def to_csv(*tables: Grid) -> str:
             row.source,
             column.key,
             row.values.get(column.key),
-            rank,
+            rank if column.shows_ranks else None,
             row.supervision,
             row.looks_ahead,
         )
@@ -52,11 +47,6 @@ def to_csv(*tables: Grid) -> str:
     return frame_to_csv(frame.astype({"rank": "Int64"}))
 
 
-def _lines(table: Grid) -> list[list[str]]:
-    heading = [table.rows_are, *(column.heading for column in table.columns)]
-    return [heading, *([label, *cells] for label, cells in zip(table.labels(), table.cells(), strict=True))]
-
-
 def _markdown_text(text: str) -> str:
     # An underscore inside a word is already plain text.
     return re.sub(
@@ -64,27 +54,16 @@ def _markdown_text(text: str) -> str:
     )
 
 
-def to_markdown(*tables: Grid) -> str:
+def to_markdown(*tables: Grid, transpose: bool = False) -> str:
     blocks = []
     for table in tables:
-        lines = ["| " + " | ".join(map(_markdown_text, line)) + " |" for line in _lines(table)]
-        lines.insert(1, "|:--|" + "--:|" * len(table.columns))
+        cells = table.lines(transpose)
+        lines = ["| " + " | ".join(_markdown_text(str(cell)) for cell in line) + " |" for line in cells]
+        lines.insert(1, "|:--|" + "--:|" * (len(cells[0]) - 1))
         blocks += [f"**{_markdown_text(table.title)}**", "\n".join(lines), *map(_markdown_text, table.all_notes())]
     return "\n\n".join(blocks) + "\n"
 
 
-def to_latex(*tables: Grid) -> str:
-    """For the booktabs package."""
-    lines = []
-    for table in tables:
-        heading, *body = (" & ".join(cell.translate(_LATEX) for cell in line) + r" \\" for line in _lines(table))
-        caption = " ".join([f"{table.title}.", *table.all_notes()]).translate(_LATEX)
-        lines += [r"\begin{table*}", r"\centering\scriptsize\setlength{\tabcolsep}{3pt}"]
-        lines += [rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\toprule", heading, r"\midrule", *body]
-        lines += [r"\bottomrule", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table*}", ""]
-    return "\n".join(lines)
-
-
-def write_tables(output: OutputFolder, stem: str, tables: Sequence[Grid]) -> list[Path]:
-    formats = zip(table_files(stem), (to_csv, to_markdown, to_latex), strict=True)
-    return [output.write(name, render(*tables)) for name, render in formats]
+def write_tables(output: OutputFolder, stem: str, tables: Sequence[Grid], transpose: bool = False) -> list[Path]:
+    texts = to_csv(*tables), to_markdown(*tables, transpose=transpose), to_latex(*tables, transpose=transpose)
+    return [output.write(name, text) for name, text in zip(table_files(stem), texts, strict=True)]

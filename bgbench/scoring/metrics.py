@@ -5,7 +5,7 @@ mask has none, F and similarity are 0; precision and MCC are undefined, and a me
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -42,6 +42,7 @@ class Metric:
     title: str
     of_counts: Callable[..., Any] | None  # of (tp, fp, fn, tn); None if it needs more, and comes with the unit
     lower_is_better: bool = False
+    meaning: str = ""
 
 
 _BUILT_IN = {
@@ -60,13 +61,29 @@ _BUILT_IN = {
     "best_threshold_f": Metric("F-measure at the best threshold, before post-processing", None),
     "average_precision": Metric("Average precision, before post-processing", None),
 }
+_MEANINGS = {
+    "recall": "The share of the foreground that it found",
+    "specificity": "The share of the background that it left alone",
+    "fpr": "False positive rate: the share of the background that it marked",
+    "fnr": "False negative rate: the share of the foreground that it missed",
+    "pwc": "Percentage of wrong classifications, among all scored pixels",
+    "precision": "The share of what it marked that is foreground",
+    "f_measure": "The harmonic mean of precision and recall",
+    "shadow_fpr": "The share of hard shadow that it marked",
+    "similarity": "TP / (TP + FP + FN) in each frame, averaged",
+    "jaccard": "TP / (TP + FP + FN) over all frames",
+    "mcc": "Matthews's correlation of mask and truth, from -1 to 1",
+    "errors": "False alarms and misses, in pixels",
+    "best_threshold_f": "The F-measure that its probabilities would give at the video's best threshold",
+    "average_precision": "The area under the precision-recall curve of its probabilities",
+}
 CDNET_SEVEN = tuple(_BUILT_IN)[:7]
 
 
 @cache
 def all_metrics() -> dict[str, Metric]:
     added = {name: catalog.load_target(entry["_target_"]) for name, entry in catalog.plug_ins("metric").items()}
-    return _BUILT_IN | {
+    return {name: replace(metric, meaning=_MEANINGS[name]) for name, metric in _BUILT_IN.items()} | {
         name: Metric(name, np.vectorize(function, otypes=[float]), getattr(function, "lower_is_better", False))
         for name, function in added.items()
         if name not in _BUILT_IN

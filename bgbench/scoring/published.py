@@ -24,10 +24,11 @@ def published_table(name: str) -> Table:
 
 
 def published_name(contest: Contest) -> str | None:
-    """Only the benchmark as it is has published scores: no other frames, and no altered settings."""
+    """Only the benchmark as it is has published scores: no other frames or metric, and no altered settings."""
     first = contest.scores.iloc[0]
     altered = [word for word in first["variant"].split() if ".offset=" not in word and "pair_by_pictures" not in word]
-    return None if first["selection"] or altered else _TABLE_OF.get(first["dataset"])
+    is_other_metric = contest.metric != contest.protocol.metric
+    return None if first["selection"] or altered or is_other_metric else _TABLE_OF.get(first["dataset"])
 
 
 def with_published(contest: Contest, name: str | None = None) -> Table | None:

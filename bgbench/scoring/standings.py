@@ -1,20 +1,28 @@
 """The standings: rank tables from scores. Rows meet in a table only if they were scored on the same frames."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from bgbench.protocol import Protocol
-from bgbench.scoring.grid import Column, Row
+from bgbench.scoring.grid import FAILED, Column, Row
 from bgbench.scoring.metrics import CDNET_SEVEN, metric_named
 from bgbench.scoring.ranking import by_category, by_video, cdnet_ranking
 from bgbench.scoring.table import Table
+from bgbench.settings.parameters import spelt_out
 
 OVERALL = "mean"
-_VIDEOS_WORTH_A_COLUMN = 12
+SPEED = "fps"
+
+
+def _natural(names: tuple[str, ...]) -> list[list[Any]]:
+    """So that clip2 comes before clip10."""
+    return [[int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", name))] for name in names]
 
 
 @dataclass(frozen=True)
@@ -24,13 +32,27 @@ class Contest:
     name: str
     protocol: Protocol
     scores: pd.DataFrame
+    chosen_metric: str | None = None  # in place of the protocol's
 
     @property
+    def metric(self) -> str:
+        return self.chosen_metric or self.protocol.metric
+
+    @property
+    def decimals(self) -> int:
+        return self.protocol.decimals if self.metric == self.protocol.metric else 0 if self.metric == "errors" else 4
+
+    def ranked_by(self, metric: str | None) -> "Contest":
+        """None leaves it as it is."""
+        metric_named(metric or self.metric)
+        return replace(self, chosen_metric=metric or self.chosen_metric)
+
+    @cached_property
     def videos(self) -> list[tuple[str, str]]:
         """(category, sequence), in the benchmark's own order."""
         present = set(zip(self.scores["category"], self.scores["sequence"], strict=True))
         listed = [(category, video) for category, videos in self.protocol.videos.items() for video in videos]
-        return [video for video in listed if video in present] + sorted(present.difference(listed))
+        return [video for video in listed if video in present] + sorted(present.difference(listed), key=_natural)
 
     @property
     def coverage(self) -> str:
@@ -64,10 +86,35 @@ class Contest:
             row.looks_ahead = row.looks_ahead if pd.isna(looks_ahead) else bool(row.looks_ahead or looks_ahead)
             row.outdated |= bool(outdated)
             row.ranked = not row.outdated
+        for label, defaults in self.swept_defaults().items():
+            found[label].defaults = spelt_out(defaults)
         return found
 
+    def swept_defaults(self) -> dict[str, dict[str, Any]]:
+        """For each row that changes no setting, its values of those that other rows of its algorithm change."""
+        names = list(self.scores)
+        parameters, found = names[names.index("seed") + 1 : names.index("tp")], {}
+        for algorithm, rows in self.scores.drop_duplicates("label").groupby("algorithm"):
+            if len(rows) > 1 and (default := rows[rows["label"] == algorithm].to_dict("records")):
+                swept = (name for name in parameters if rows[name].dropna().map(repr).nunique() > 1)
+                values = {name.removeprefix("algorithm."): default[0][name] for name in swept}
+                found[algorithm] = {
+                    name: value for name, value in values.items() if value == value and value is not None
+                }
+        return found
+
+    def on_the_same_videos(self, label: str) -> list[str]:
+        """The methods that have finished just the videos that `label` has."""
+        finished = self.finished()
+        return finished.index[(finished == finished.loc[label]).all(axis=1)].tolist()
+
+    def per_video(self, counted: pd.Series) -> pd.DataFrame:
+        """Methods by videos: how many of the `scores` are `counted`."""
+        totals = counted.groupby([self.scores[name] for name in ("label", "category", "sequence")]).sum()
+        return totals.unstack([1, 2], fill_value=0).reindex(columns=self._columns(), fill_value=0)
+
     def by_video(self, metric: str | None = None) -> pd.DataFrame:
-        return by_video(self.scores, metric or self.protocol.metric).reindex(columns=self._columns())
+        return by_video(self.scores, metric or self.metric).reindex(columns=self._columns())
 
     def overall(self, videos: pd.DataFrame, metric: str | None = None) -> pd.Series:
         """The protocol's one number for each row of a table like `by_video`'s."""
@@ -75,7 +122,7 @@ class Contest:
         return columns.sum(axis=1, min_count=1) if self.sums(metric) else columns.mean(axis=1)
 
     def sums(self, metric: str | None) -> bool:
-        return self.protocol.overall == "total" and metric in (None, self.protocol.metric)
+        return self.protocol.overall == "total" and (metric or self.metric) == self.protocol.metric
 
     def _columns(self) -> pd.MultiIndex:
         return pd.MultiIndex.from_tuples(self.videos, names=["category", "sequence"])
@@ -118,44 +165,77 @@ def contests(scores: pd.DataFrame, protocols: dict[str, Protocol]) -> Iterator[C
             yield Contest(name, protocols.get(dataset, Protocol()), unique)
 
 
+def _score_columns(contest: Contest, per_video: bool) -> list[Column]:
+    """One for each category, or for each video."""
+    protocol, lower_is_better, columns = contest.protocol, metric_named(contest.metric).lower_is_better, []
+    names = [name for _, name in contest.videos]
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for video in contest.videos:
+        key = video[0] if not per_video else video[1] if len(set(names)) == len(names) else "/".join(video)
+        groups.setdefault(key, []).append(video)
+    for name, videos in groups.items():
+        key = f"{name} ({'video' if per_video else 'category'})" if name in (OVERALL, SPEED, "total") else name
+        present = {video for _, video in videos}
+        listed = present if per_video else set(protocol.videos.get(name, present))
+        heading = protocol.abbreviations.get(key, key) if present == listed else f"{key} {len(present)}/{len(listed)}"
+        meaning = name if per_video else f"The mean of {', '.join(video for _, video in videos)}"
+        columns.append(
+            Column(
+                key,
+                heading,
+                contest.decimals,
+                lower_is_better,
+                present == listed,
+                meaning=meaning,
+                videos=tuple(videos),
+            )
+        )
+    return columns
+
+
 def rank_table(contest: Contest, metric: str | None = None, per_video: bool = False) -> Table:
     """The paper's style: a rank beside each score, and rows in order of the overall score."""
-    protocol = contest.protocol
-    kind = metric_named(metric or protocol.metric)
-    decimals = protocol.decimals if metric in (None, protocol.metric) else 0 if metric == "errors" else 4
-    videos, finished = contest.by_video(metric), contest.finished()
-    names = [name for _, name in contest.videos]
-    if protocol.columns == "category" and not per_video:
-        values, done = by_category(videos), by_category(finished) == 1
-        columns = []
-        for category in values:
-            present, listed = set(videos[category]), set(protocol.videos.get(category, videos[category]))
-            heading = category if present == listed else f"{category} {len(present)}/{len(listed)}"
-            columns.append(Column(category, heading, decimals, kind.lower_is_better, present == listed))
-    else:
-        keys = names if len(set(names)) == len(names) else ["/".join(video) for video in contest.videos]
-        values, done = videos.set_axis(keys, axis=1), finished.set_axis(keys, axis=1)
-        columns = [Column(key, protocol.abbreviations.get(key, key), decimals, kind.lower_is_better) for key in keys]
-
-    overall = contest.overall(videos, metric)
-    speed = contest.scores.groupby("label")["fps"].mean().dropna() if contest.scores["fps"].notna().any() else {}
-    cells, complete = values.to_dict("index"), done.to_dict("index")
-    rows, marked = [], contest.rows()
-    for label, has in complete.items():
-        row = replace(marked[label], values={key: cells[label][key] for key in has if has[key]})
-        if all(has.values()):
-            row.values[OVERALL] = overall[label]
-            row.values |= {"fps": speed[label]} if label in speed else {}
-        rows.append(row)
-    whole = contest.is_complete
-    columns.append(Column(OVERALL, "total" if contest.sums(metric) else "mean", decimals, kind.lower_is_better, whole))
-    columns += [Column("fps", "fps", 0)] if len(speed) else []
+    contest = contest.ranked_by(metric)
+    protocol, kind, scores = contest.protocol, metric_named(contest.metric), contest.scores
+    per_video |= protocol.columns != "category"
+    columns, videos = _score_columns(contest, per_video), contest.by_video()
+    keys = [column.key for column in columns]
+    cells = (videos if per_video else by_category(videos)).set_axis(keys, axis=1).to_dict("index")
+    seeds, failures = (contest.per_video(rows).to_dict("index") for rows in (scores["tp"].notna(), scores["tp"].isna()))
+    overall, speed, rows = contest.overall(videos), scores.groupby("label")["fps"].mean().dropna(), contest.rows()
+    for label, row in rows.items():
+        for key, group in [*((column.key, column.videos) for column in columns), (OVERALL, tuple(contest.videos))]:
+            counts = [seeds[label][video] for video in group]
+            if any(failures[label][video] for video in group):
+                row.words |= {key: FAILED} if key != OVERALL else {}
+            elif all(counts):
+                row.values[key] = overall[label] if key == OVERALL else cells[label][key]
+                row.seeds[key] = min(counts), max(counts)
+        if OVERALL in row.values and label in speed:
+            row.values[SPEED] = speed[label]
+    heading, parts = (
+        "total" if contest.sums(None) else "mean",
+        "categories" if protocol.columns == "category" else "videos",
+    )
+    meaning = f"The {heading} over the {parts}, by which the rows are ordered"
+    columns.append(
+        Column(OVERALL, heading, contest.decimals, kind.lower_is_better, contest.is_complete, meaning=meaning)
+    )
+    if len(speed):
+        columns.append(
+            Column(
+                SPEED,
+                SPEED,
+                0,
+                False,
+                shows_ranks=False,
+                meaning="Frames a second of the method alone, without decoding",
+            )
+        )
     notes = [protocol.note] if protocol.note else []
-    if (seeds := contest.scores["seed"].nunique()) > 1:
-        notes.append(f"Each score is the mean over the seeds that it has, of up to {seeds}.")
-    if any(row.outdated for row in rows):
+    if any(row.outdated for row in rows.values()):
         notes.append("A row whose files have changed has no rank. Run it again.")
-    return in_order(Table(f"{contest.name}: {kind.title}, {contest.coverage}", columns, rows, notes))
+    return in_order(Table(f"{contest.name}: {kind.title}, {contest.coverage}", columns, list(rows.values()), notes))
 
 
 def in_order(table: Table) -> Table:
@@ -177,8 +257,14 @@ def cdnet_table(contest: Contest) -> Table | None:
     if not complete.any():
         return None
     ranking = cdnet_ranking(contest.scores[contest.scores["label"].isin(complete.index[complete])])
-    columns = [Column("category_rank", "rank across categories", 2), Column("rank", "mean rank", 2)]
-    columns += [Column(name, metric_named(name).title, 4) for name in (*CDNET_SEVEN, "shadow_fpr", "mcc")]
+    columns = [
+        Column("category_rank", "rank across categories", 2, True, meaning="The mean of its places in the categories"),
+        Column("rank", "mean rank", 2, True, meaning="The mean of its ranks on the seven metrics that follow"),
+    ]
+    for name in (*CDNET_SEVEN, "shadow_fpr", "mcc"):
+        kind = metric_named(name)
+        columns.append(Column(name, kind.title, 4, kind.lower_is_better, meaning=kind.meaning))
+    columns = [replace(column, shows_ranks=False) for column in columns]
     rows = [replace(marked[label], values=values) for label, values in ranking.to_dict("index").items()]
     notes = ["These ranks depend on which other methods are in the table; the order by mean score does not."]
     if (contest.scores["precision"].isna() & (contest.scores["fn"] > 0)).any():
@@ -189,8 +275,7 @@ def cdnet_table(contest: Contest) -> Table | None:
 def tables_of(contest: Contest, metric: str | None = None) -> list[Table]:
     tables: list[Table | None] = [rank_table(contest, metric)]
     if contest.protocol.columns == "category":
-        if len(contest.videos) <= _VIDEOS_WORTH_A_COLUMN:
-            per_video = rank_table(contest, metric, per_video=True)
-            tables.append(replace(per_video, title=f"{per_video.title}, by video"))
+        per_video = rank_table(contest, metric, per_video=True)
+        tables.append(replace(per_video, title=f"{per_video.title}, by video"))
         tables.append(cdnet_table(contest))
     return [table for table in tables if table]

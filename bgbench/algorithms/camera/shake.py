@@ -4,7 +4,7 @@ import numpy as np
 
 from bgbench.algorithms.parts import pad_to_lanes, read_only
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, f32, padded, to_float, zeros_like
+from bgbench.kernels.lanes import LANES, Value, f32, padded, to_float, zeros_like
 from bgbench.kernels.views import triples, wide
 from bgbench.storage.archive import Stateful
 
@@ -12,26 +12,47 @@ Offset = tuple[int, int]  # rows down and columns across, from the model to the 
 
 _PROBES = 233  # blocks of pixels compared at each offset
 _CLEAR_GAIN = 0.9  # an offset must fit this much better than none, or noise would shake a steady camera
+_SLOPE = 2  # pixels over which one is taken
 _UNSEEN = 1  # the evidence where a shaken frame shows more than the model covers
+
+
+@inline
+def _level(frame: np.ndarray, y: int, x: int) -> Value:
+    pixels = triples(frame)
+    return to_float(pixels[y, x, 0]) + to_float(pixels[y, x, 1]) + to_float(pixels[y, x, 2])
+
+
+@inline
+def _summed(lanes: Value, sums: np.ndarray) -> float:
+    wide(sums)[0], result = lanes, 0.0
+    for lane in range(LANES):
+        result += sums[lane]
+    return result
 
 
 @inline
 def _misfit(frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, dx: int, sums: np.ndarray) -> float:
     """Capped, so that foreground has little say."""
-    pixels, total = triples(frame), zeros_like(wide(sums)[0])
+    total = zeros_like(wide(sums)[0])
     for i in range(len(probes)):
         y, x = probes[i, 0], probes[i, 1]
-        seen = (
-            to_float(pixels[y + dy, x + dx, 0])
-            + to_float(pixels[y + dy, x + dx, 1])
-            + to_float(pixels[y + dy, x + dx, 2])
-        )
-        total += min(abs(seen - wide(known)[y, x]), f32(90))
-    wide(sums)[0] = total
-    result = 0.0
-    for lane in range(LANES):
-        result += sums[lane]
-    return result
+        total += min(abs(_level(frame, y + dy, x + dx) - wide(known)[y, x]), f32(90))
+    return _summed(total, sums)
+
+
+@inline
+def _shared_edges(
+    frame: np.ndarray, known: np.ndarray, probes: np.ndarray, dy: int, dx: int, sums: np.ndarray
+) -> float:
+    """How well slopes agree, which other light hardly changes."""
+    total = zeros_like(wide(sums)[0])
+    for i in range(len(probes)):
+        y, x = probes[i, 0], probes[i, 1]
+        for down, across in ((_SLOPE, 0), (0, _SLOPE)):
+            seen = _level(frame, y + dy + down, x + dx + across) - _level(frame, y + dy, x + dx)
+            product = seen * (wide(known)[y + down, x + across] - wide(known)[y, x])
+            total += min(max(product, f32(-900)), f32(900))
+    return _summed(total, sums)
 
 
 @kernel
@@ -56,12 +77,16 @@ def _find_offset(
                 best, dy, dx = fit, y, x
         if (dy, dx) == (from_y, from_x):
             step //= 3
-    return (dy, dx) if best < _CLEAR_GAIN * still else (0, 0)
+    if best >= _CLEAR_GAIN * still:
+        return 0, 0
+    # After a change of light, some other part of the scene may be nearer in brightness than the right one.
+    is_aligned = _shared_edges(frame, known, probes, dy, dx, sums) > _shared_edges(frame, known, probes, 0, 0, sums)
+    return (dy, dx) if is_aligned else (0, 0)
 
 
 def _probes_for(height: int, width: int, reach: int) -> np.ndarray:
     """Rows of (y, x), on a Fibonacci lattice and far enough from the border; none in a tiny frame."""
-    rows, columns = height - 2 * reach, width - 2 * reach - LANES
+    rows, columns = height - 2 * reach - _SLOPE, width - 2 * reach - LANES - _SLOPE
     steps = np.arange(_PROBES if min(rows, columns) > 0 else 0) + 0.5
     return reach + np.column_stack([steps * rows / _PROBES, steps * (5**0.5 - 1) / 2 % 1 * columns]).astype(np.int64)
 

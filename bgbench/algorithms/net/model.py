@@ -16,7 +16,7 @@ from bgbench.algorithms.parts import PixelModel
 from bgbench.errors import import_extra
 from bgbench.methods.video import LabelledVideo
 from bgbench.settings.parameters import Within
-from bgbench.storage.archive import Stateful
+from bgbench.storage.archive import Stateful, check_saved
 
 
 @dataclass(eq=False)
@@ -79,6 +79,9 @@ class DPGMMNet(PixelModel):
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
-        prefix = "weights."
-        self.learned = Weights.of({k.removeprefix(prefix): v for k, v in saved.items() if k.startswith(prefix)})
+        arrays = {name: saved[f"weights.{name}"] for name in self.learned.arrays()}
+        for name, like in self.learned.arrays().items():
+            check_saved(name, arrays[name], like if name != "graph" else np.zeros(arrays[name].size, np.uint8))
+        self.learned = Weights.of(arrays)
         self.segmenter.judge = Judge(self.learned)
+        self.segmenter.judge(self.segmenter.planes, self.segmenter.evidence)  # a damaged graph fails here

@@ -101,19 +101,20 @@ class DPGMMPlus(DPGMM):
             rate = _PERIOD / min(self.age, _UNREST_FRAMES)
             in_bands(unrest.count_alarms, self.size, self.evidence, self.held, _PERIOD, rate, self.cells, effort=0.03)
             unrest.renew_doubt(self.cells, self.unrest_weight)
-        unrest.release(self.cells, self.unrest_weight > 0, self.absorb_seconds * self.frame_rate or np.inf, self.held)
+        if self.unrest_weight:
+            unrest.release(self.cells, self.held)
 
     def _scene(self) -> np.ndarray:
         return to_rgb(self.mixture.strongest(), self.space)
 
     def _settled(self, frame: np.ndarray, found: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """Foreground that is to become background: ghosts, and what has been still for very long."""
+        """Foreground that is to become background: ghosts, and what has stayed for very long."""
         chosen = np.zeros_like(found)
         if self.ghost_ratio:
             still = self.stillness >= max(min(_GHOST_SECONDS * self.frame_rate, self.age / 4), 2)
             ghosts.mark_ghosts(still, found, self.size[1], frame, self.space, means, self.ghost_ratio, chosen)
         if self.absorb_seconds:
-            chosen |= self.stillness >= round(
-                np.clip(self.absorb_seconds * self.frame_rate, 2, ghosts.LONGEST_STILLNESS)
-            )
+            frames = max(self.absorb_seconds * self.frame_rate, 2)
+            chosen |= self.stillness >= round(min(frames, ghosts.LONGEST_STILLNESS))  # also if it fills no cell
+            chosen |= unrest.covered_for(frames, self.cells, found)  # also if it is never still
         return chosen

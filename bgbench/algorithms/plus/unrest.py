@@ -1,6 +1,6 @@
 """Restless places, such as leaves and water, where the model keeps raising alarms that come to nothing.
 
-Foreground needs more evidence there, and is not held back from the model. Nor is it where it has lain for too long.
+Foreground needs more evidence there, and is not held back from the model.
 """
 
 import numpy as np
@@ -72,9 +72,15 @@ def renew_doubt(cells: np.ndarray, weight: float) -> None:
 
 
 @kernel
-def release(cells: np.ndarray, heeds_unrest: bool, longest: float, held: np.ndarray) -> None:
-    """Clear `held` in restless cells, and in those that have been covered for over `longest` frames."""
+def release(cells: np.ndarray, held: np.ndarray) -> None:
+    """Clear `held` in restless cells."""
     for row in range(cells.shape[1]):
         for column in range(cells.shape[2]):
-            if (heeds_unrest and cells[ALARMS, row, column] > _RESTLESS) or cells[COVERED, row, column] > longest:
+            if cells[ALARMS, row, column] > _RESTLESS:
                 held[row * CELL : (row + 1) * CELL, column * CELL : (column + 1) * CELL] = 0
+
+
+def covered_for(frames: float, cells: np.ndarray, mask: np.ndarray) -> np.ndarray | int:
+    """The part of `mask` in cells that it has covered for so long; 0 if there is none."""
+    overdue = cells[COVERED] >= frames
+    return mask & overdue.repeat(CELL, axis=0).repeat(CELL, axis=1)[: len(mask)] if overdue.any() else 0
