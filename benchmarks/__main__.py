@@ -3,7 +3,7 @@ from importlib import import_module
 
 from bgbench.runs.recorder import processor
 
-PARTS = ("algorithms", "harness", "features", "accuracy", "gpu")
+PARTS = ("algorithms", "harness", "features", "accuracy", "mbgs", "report", "gpu")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description="Prints Markdown tables.")

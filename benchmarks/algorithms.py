@@ -64,6 +64,17 @@ def table(names: tuple[str, ...], title: str) -> None:
     print_table(title, ["footage", "MOG2 fps", *names], rows())
 
 
+def rivals() -> None:
+    """On one video and fewer frames, since some are slow."""
+    real = three_videos()
+    source, video, start = (real, "highway", 600) if real else (resolve_dataset("synthetic"), "basic", 0)
+    rows = (
+        [f"{size[0]}×{size[1]}", *ratios(iter([clip(source, video, start, count // 2, size)]), RIVALS)]
+        for size, count in FRAMES.items()
+    )
+    print_table(f"The rivals' speed over MOG2, on {video}", ["size", "MOG2 fps", *RIVALS], rows)
+
+
 def under_load() -> None:
     frames = clip(resolve_dataset("synthetic"), "basic", 0, 200, (720, 480))
     with ExitStack() as stack:
@@ -94,6 +105,7 @@ def bandwidth() -> None:
 
 def main() -> None:
     table(ALGORITHMS, "Speed over OpenCV's MOG2")
+    rivals()
     under_load()
     bandwidth()
     features = llvm.get_host_cpu_features().flatten()

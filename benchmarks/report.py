@@ -47,7 +47,7 @@ def measure(output: Path) -> None:
             lambda: (page.locator("td a").nth(40).click(), page.locator(".pictures img").first.wait_for())
         )
     print(
-        f"\nThe report of 53 videos and 12 methods: {page_file.stat().st_size / 1e6:.1f} MB, written in {writing:.0f} s. "
+        f"\nThe report of 53 videos × 12 methods: {page_file.stat().st_size / 1e6:.1f} MB, written in {writing:.0f} s. "
         f"It opens in {opening:.2f} s, and a cell opens its video in {clicking:.2f} s."
     )
 

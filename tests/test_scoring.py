@@ -30,7 +30,7 @@ def scores_from(rows):
     """From (label, category, sequence, tp, fp, fn, tn), and perhaps a seed."""
     scores = pd.DataFrame(
         [(*row, 0)[:8] for row in rows], columns=["label", "category", "sequence", "tp", "fp", "fn", "tn", "seed"]
-    ).assign(algorithm=scores["label"], supervision="none", looks_ahead=False, outdated=False)
+    ).assign(algorithm="any", supervision="none", looks_ahead=False, outdated=False)
     counts = scores[["tp", "fp", "fn", "tn"]].to_numpy().T
     metrics = {
         name: metric.of_counts(*counts) if metric.of_counts else np.nan for name, metric in all_metrics().items()

@@ -282,8 +282,8 @@ def response_curves(source: Source, dataset: Dataset = None, parameter: str | No
         )
         numeric = all(line.index.dtype.kind in "if" for line in lines.values())
         for label, style in _styles(list(lines)):
-            line = lines[label].sort_index() if numeric else lines[label].rename(lambda value: plain_text(str(value)))
-            axes.plot(line.index, line, **style)
+            line = lines[label] if numeric else lines[label].rename(lambda value: plain_text(str(value)))
+            axes.plot(line.sort_index().index, line.sort_index(), **style)
         if numeric:
             values = sorted({value for line in lines.values() for value in line.index})
             axes.set_xscale("log" if 0 < 10 * values[0] < values[-1] else "linear")

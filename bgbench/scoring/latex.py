@@ -77,13 +77,11 @@ def _folded(text: str, width: float) -> list[str]:
     return [line.strip() for line in lines]
 
 
-def _stacked(lines: list[str], side: str) -> str:
-    texts = list(map(escaped, lines))
-    return (
-        texts[0]
-        if len(texts) == 1
-        else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}" + r"\\".join(texts) + r"\end{tabular}"
-    )
+def _stacked(lines: list[str], is_label: bool) -> str:
+    """A label's scores stand beside its first line, and its other lines are indented."""
+    texts, form = list(map(escaped, lines)), "[t]{@{}l@{}}" if is_label else "[b]{@{}r@{}}"
+    joint = r"\\\enspace " if is_label else r"\\"
+    return texts[0] if len(texts) == 1 else rf"\begin{{tabular}}{form}{joint.join(texts)}\end{{tabular}}"
 
 
 def _score(cell: Cell) -> str:
@@ -95,7 +93,7 @@ def _score(cell: Cell) -> str:
 def _blocks(lines: list[list[Cell]], width: float) -> Iterator[tuple[list[str], int]]:
     """Tabulars that fit `width` and a page, each with the number of lines that it takes."""
     labels = [_folded(line[0].number, min(_LABEL_WIDTH, width / 2)) for line in lines]
-    room = width - max(_width(part) for label in labels for part in label) - _GUTTER
+    room = width - max(_width(part) for label in labels for part in label) - 2 * _GUTTER
     groups: list[list[tuple[int, list[str]]]] = [[]]
     used = 0.0
     for index in range(1, len(lines[0])):
@@ -109,7 +107,7 @@ def _blocks(lines: list[list[Cell]], width: float) -> Iterator[tuple[list[str], 
         groups[-1].append((index, heading))
         used += needed
     for group in groups:
-        head = " & ".join([_stacked(labels[0], "l"), *(_stacked(heading, "r") for _, heading in group)])
+        head = " & ".join([_stacked(labels[0], True), *(_stacked(heading, False) for _, heading in group)])
         opening = [rf"\begin{{tabular}}{{l{'r' * len(group)}}}", r"\toprule", head + r" \\", r"\midrule"]
         head_height = max((len(heading) for _, heading in group), default=1) + 2
         body, height = list[str](), head_height
@@ -117,7 +115,7 @@ def _blocks(lines: list[list[Cell]], width: float) -> Iterator[tuple[list[str], 
             if body and height + len(label) > _LINES_A_PAGE:
                 yield [*opening, *body, r"\bottomrule", r"\end{tabular}"], height
                 body, height = [], head_height
-            body.append(" & ".join([_stacked(label, "l"), *(_score(line[index]) for index, _ in group)]) + r" \\")
+            body.append(" & ".join([_stacked(label, True), *(_score(line[index]) for index, _ in group)]) + r" \\")
             height += len(label)
         yield [*opening, *body, r"\bottomrule", r"\end{tabular}"], height
 
