@@ -13,6 +13,7 @@ from bgbench.algorithms.net import memory
 from bgbench.algorithms.net.rendering.chance import Chance
 from bgbench.algorithms.net.rendering.clip import render
 from bgbench.algorithms.net.scaling import fitting_scale, reduced
+from bgbench.algorithms.net.support import Supported
 from bgbench.algorithms.net.training.examples import rendered_examples
 from bgbench.algorithms.net.weights import DEFAULT_FILE, Judge, Weights
 from bgbench.algorithms.parts import read_only
@@ -136,3 +137,10 @@ def test_other_files_are_no_weights():
     bgbench.create("dpgmm").save("model.npz")
     with pytest.raises(bgbench.BgbenchError, match="weights file"):
         bgbench.create("dpgmm_net", weights="model.npz")
+
+
+def test_the_network_is_overruled_where_nothing_differs():
+    planes, evidence = np.full((32, 48, 20), 128, np.uint8), np.zeros((32, 48), np.float32)
+    planes[10:13, 20:23, 15] = 200
+    Supported(lambda _, result: result.fill(-5))(planes, evidence)
+    assert np.array_equal(evidence < 0, ndimage.convolve(1 * (planes[..., 15] == 200), np.ones((11, 11))) >= 3)

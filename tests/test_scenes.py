@@ -40,9 +40,9 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_second_after_the_whole_frame_changes(name, change):
+def test_two_seconds_after_the_whole_frame_changes(name, change):
     before, after = CHANGES[change]
-    found = masks(name, [*map(before, EMPTY * 2), *map(after, EMPTY[:30] + WALKING)])
+    found = masks(name, [*map(before, EMPTY * 2), *map(after, EMPTY + EMPTY[:10] + WALKING)])
     undisturbed = masks(name, map(after, EMPTY * 2 + WALKING))
     assert f_of(found[-40:], OUTLINES[-40:]) > max(f_of(undisturbed[-40:], OUTLINES[-40:]) - 0.05, 0.75)
 

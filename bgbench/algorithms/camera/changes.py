@@ -20,7 +20,8 @@ _FOLLOWED = 0.12  # a change of brightness up to this, if all patches share it, 
 _MEMORY = 30  # frames
 _RELIT_SHARE, _FURTHER_SHARE, _KEPT_EDGES = 0.35, 0.15, 0.7
 _PACE = 2  # patch steps that an object may move in a frame
-_CUT_SHARE, _RESTING_SHARE, _CUT_FRAMES = 0.7, 0.8, 15
+_CUT_SHARE, _RESTING_SHARE, _CUT_FRAMES = 0.7, 0.8, 45
+_WHOLE_SHARE = 0.95  # with this much changed, a third of that wait is enough
 _STRONG_EDGE, _FEW_EDGES = 20, 100
 
 
@@ -111,7 +112,11 @@ class Watch(Stateful):
         before, rate = self.patches.copy(), 1 / min(self.watched, _MEMORY)
         changed, alike, resting = _compare(now, self.patches, self.last_patches, self.usual_gaps, rate)
         self.last_patches[:] = now
-        self.rested = self.rested + 1 if changed > _CUT_SHARE and resting > _RESTING_SHARE else 0
+        self.rested = (
+            self.rested + (3 if changed > _WHOLE_SHARE else 1)
+            if changed > _CUT_SHARE and resting > _RESTING_SHARE
+            else 0
+        )
         goes_on = self.calm < _MEMORY  # lamps flicker and warm up, and cameras adjust in steps
         is_relit = changed > (_FURTHER_SHARE if goes_on else _RELIT_SHARE) and alike > _KEPT_EDGES
         if not is_relit and self.rested < _CUT_FRAMES:

@@ -11,6 +11,7 @@ import numpy as np
 from bgbench.algorithms.camera.shake import to_frame
 from bgbench.algorithms.net.scaling import Coarse, Outliner, fitting_scale, reduced
 from bgbench.algorithms.net.segmenter import Segmenter
+from bgbench.algorithms.net.support import Supported
 from bgbench.algorithms.net.weights import DEFAULT_FILE, Judge, Weights
 from bgbench.algorithms.parts import PixelModel
 from bgbench.errors import import_extra
@@ -44,7 +45,9 @@ class DPGMMNet(PixelModel):
         """For frames of this size, and the factor by which to reduce them for it."""
         scale = self.scale or fitting_scale(height, width)
         size, longest_hold = (-(-height // scale), -(-width // scale)), self.absorb_seconds * self.frame_rate or np.inf
-        return Segmenter(size, Judge(learned), self.seed, self.frame_rate, self.shake_reach, longest_hold), scale
+        return Segmenter(
+            size, Supported(Judge(learned)), self.seed, self.frame_rate, self.shake_reach, longest_hold
+        ), scale
 
     def start(self, height: int, width: int) -> None:
         self.size = height, width
@@ -83,5 +86,5 @@ class DPGMMNet(PixelModel):
         for name, like in self.learned.arrays().items():
             check_saved(name, arrays[name], like if name != "graph" else np.zeros(arrays[name].size, np.uint8))
         self.learned = Weights.of(arrays)
-        self.segmenter.judge = Judge(self.learned)
+        self.segmenter.judge = Supported(Judge(self.learned))
         self.segmenter.judge(self.segmenter.planes, self.segmenter.evidence)  # a damaged graph fails here

@@ -14,6 +14,7 @@ from bgbench.kernels.views import triples, wide
 
 PLANES = 20
 ZERO = 128
+ODDITY = 15  # the plane that has the distance from the kept colour, over what is usual there
 _WORDS = PLANES // 4
 _DARK = f32(24)  # added to brightness before a ratio is taken
 

@@ -57,7 +57,7 @@ def reduced(frame: np.ndarray, scale: int) -> np.ndarray:
     if scale == 1:
         return frame
     result = np.empty((-(-frame.shape[0] // scale), -(-frame.shape[1] // scale), 3), np.uint8)
-    in_bands(_average, result.shape, frame, scale, result, effort=0.04 * scale**2)
+    in_bands(_average, result.shape, frame, scale, result, effort=0.2 * scale**2)
     return read_only(result)
 
 
@@ -163,7 +163,7 @@ class Outliner(Stateful):
         if is_first:
             self.fine_background[:] = frame.transpose(0, 2, 1) * _FRACTION
         arguments = frame, coarse, self._scale, learn, self.fine_background, self._evidence
-        in_bands(_follow_outlines, frame.shape, *arguments, effort=0.15)
+        in_bands(_follow_outlines, frame.shape, *arguments, effort=0.4)
         return self._evidence
 
     def background(self) -> np.ndarray:

@@ -94,7 +94,7 @@ class Segmenter(Stateful):
             np.divide(self.dpgmm.mixture.strongest()[0], self.dpgmm.space.luminance, out=self.blind)
         self.gain = tuple(map(f32, memory.find_gain(frame, self.memory, self.held, self.size[1])))  # type: ignore[assignment]
         given = Sources(frame, self.last_frame, self.memory, self.gain, odds, self.blind)
-        in_bands(describe_rows, self.size, given, self.planes.reshape(len(self.planes), -1).view(np.int32), effort=0.5)
+        in_bands(describe_rows, self.size, given, self.planes.reshape(len(self.planes), -1).view(np.int32))
         self.planes[len(frame) :] = self.planes[len(frame) - 1]
         self.judge(self.planes, self.evidence)
         if learn:
