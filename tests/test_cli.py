@@ -96,7 +96,7 @@ def test_awkward_paths(name, cdnet, cli, monkeypatch):
 
 def test_hydra_syntax(cdnet, cli):
     one = ["dataset=cdnet", "dataset.sequences=highway"]
-    cli("run", "-m", *one, "algorithm=glob(dpgmm_*,exclude=*plus)", "algorithm.threshold=range(0.2,0.5,0.2)")
+    cli("run", "-m", *one, "algorithm=glob(dpgmm_*,exclude=[*plus,*net])", "algorithm.threshold=range(0.2,0.5,0.2)")
     assert bgbench.load_results()["threshold"].tolist() == [0.2, 0.4, 0.2, 0.4]
     Path("mine/algorithm").mkdir(parents=True)
     Path("mine/algorithm/tight.yaml").write_text("defaults: [dpgmm, _self_]\nconfidence_cap: 500\n")

@@ -137,7 +137,7 @@ class Pipeline:
         arrays: dict[str, np.ndarray] = {}
         recipe = dict(self.recipe)
         if self.size:
-            recipe["settings"] = recipe["settings"] | dict.fromkeys(self.refiner.embedded)
+            recipe["settings"] = recipe["settings"] | dict.fromkeys((*self.model.embedded, *self.refiner.embedded))
             for prefix, holder in self.holders().items():
                 arrays |= {f"{prefix}.{name}": value for name, value in holder.snapshot().items()}
         path = Path(path).expanduser()

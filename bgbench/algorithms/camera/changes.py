@@ -21,7 +21,7 @@ _MEMORY = 30  # frames
 _RELIT_SHARE, _FURTHER_SHARE, _KEPT_EDGES = 0.35, 0.15, 0.7
 _PACE = 2  # patch steps that an object may move in a frame
 _CUT_SHARE, _RESTING_SHARE, _CUT_FRAMES = 0.7, 0.8, 45
-_WHOLE_SHARE = 0.95  # with this much changed, a third of that wait is enough
+_WHOLE_SHARE = 0.95  # with this much changed, a third of that wait is enough, and half of those edges
 _STRONG_EDGE, _FEW_EDGES = 20, 100
 
 
@@ -109,16 +109,13 @@ class Watch(Stateful):
         if not self.watched:
             self.patches[:] = now
         self.watched, self.calm = self.watched + 1, min(self.calm + 1, _MEMORY)
-        before, rate = self.patches.copy(), 1 / min(self.watched, _MEMORY)
+        before, rate = self.patches.copy(), 0.0 if self.rested else 1 / min(self.watched, _MEMORY)
         changed, alike, resting = _compare(now, self.patches, self.last_patches, self.usual_gaps, rate)
         self.last_patches[:] = now
-        self.rested = (
-            self.rested + (3 if changed > _WHOLE_SHARE else 1)
-            if changed > _CUT_SHARE and resting > _RESTING_SHARE
-            else 0
-        )
+        is_whole, may_be_cut = changed > _WHOLE_SHARE, changed > _CUT_SHARE and resting > _RESTING_SHARE
+        self.rested = self.rested + (3 if is_whole else 1) if may_be_cut else 0
         goes_on = self.calm < _MEMORY  # lamps flicker and warm up, and cameras adjust in steps
-        is_relit = changed > (_FURTHER_SHARE if goes_on else _RELIT_SHARE) and alike > _KEPT_EDGES
+        is_relit = changed > (_FURTHER_SHARE if goes_on else _RELIT_SHARE) and alike > _KEPT_EDGES / (1 + is_whole)
         if not is_relit and self.rested < _CUT_FRAMES:
             return None
         hidden = held.view(bool)

@@ -113,7 +113,8 @@ class Segmenter(Stateful):
             return False
         scene = frame if scene is None else scene
         self.memory[:, :3] = scene.transpose(0, 2, 1)
-        self.memory[:, memory.COUNT] = np.minimum(self.memory[:, memory.COUNT], _RENEWED_COUNT)
+        counts = self.memory[:, memory.COUNT]
+        counts[:] = np.where(self.watch.hidden, counts, np.minimum(counts, _RENEWED_COUNT))
         self.memory[:, memory.RECENT] = frame.sum(axis=2)
         self.last_frame[:] = frame
         if self.age:
