@@ -17,6 +17,6 @@ texture_weight: 1.5  # of edges that differ from the model's; 0 is off
 unrest_weight: 3  # of the extra evidence asked for where false alarms are usual; 0 is off
 ghost_ratio: 0.6  # a still region is a ghost if its outline's edges in the frame are weaker than this times the model's; 0 is off
 trust_first_frame: true  # as if it were many, so that what moves next is seen at once
-restart: true  # take the frame as background after a change of all of it: light, colour, or a cut
+restart: true  # start again after a change of the whole frame: light, colour, or a cut
 shake_reach: 16  # pixels of camera shake to undo; 0 is off
 absorb_seconds: 180  # what covers the scene for this long becomes background; 0 is never

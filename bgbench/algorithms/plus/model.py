@@ -67,11 +67,9 @@ class DPGMMPlus(DPGMM):
     def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
         steady, offset = self.steadier.steadied(frame, self.known if self.age else None, learn)
         if not self.age and self.trust_first_frame:
-            trusting = self.rules._replace(sample_weight=f32(self.confidence_cap / 2))
-            self.mixture.observe(steady, trusting, False, np.uint32(0), True, self.held)
+            self._start_from(steady)
         if learn and self.restart and (scene := self.watch.new_scene(steady, self.held, self._scene)) is not None:
-            self.mixture.adopt(scene, np.ones_like(self.held))
-            self.known[:] = scene.sum(axis=2)
+            self._start_from(scene)
         self.evidence = evidence = np.asarray(super().observe(steady, learn))
         if self.texture_weight and self.age:
             weight = f32(self.texture_weight * (self.age > _YOUNG // 2))
@@ -103,6 +101,13 @@ class DPGMMPlus(DPGMM):
             unrest.renew_doubt(self.cells, self.unrest_weight)
         if self.unrest_weight:
             unrest.release(self.cells, self.held)
+
+    def _start_from(self, scene: np.ndarray) -> None:
+        """From this one picture, trusted as if it were many, so that what moves next is seen at once."""
+        self.mixture.replace(self.mixture.used()[:0])
+        self.held[:] = self.age = 0
+        trusting = self.rules._replace(sample_weight=f32(self.confidence_cap / 2))
+        self.mixture.observe(scene, trusting, False, np.uint32(0), True, self.held)
 
     def _scene(self) -> np.ndarray:
         return to_rgb(self.mixture.strongest(), self.space)
