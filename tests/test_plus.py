@@ -80,6 +80,10 @@ def test_the_first_frame_is_trusted():
     assert f_of(last_mask(frames), truth) > f_of(last_mask(frames, trust_first_frame=False), truth) + 0.1
 
 
+def test_a_noisy_first_frame_is_not():
+    assert bgbench.evaluate("dpgmm_plus", "synthetic", sequences=["noisy_night"])["f_measure"].item() > 0.7
+
+
 def test_texture_reveals_camouflage():
     scores = bgbench.evaluate(
         ["dpgmm_plus", {"use": "dpgmm_plus", "texture_weight": 0}], "synthetic", sequences=["camouflage"]

@@ -20,6 +20,7 @@ from bgbench.storage.archive import Stateful
 _PERIOD = 4  # frames between readings of the model, and between looks for ghosts
 _YOUNG = 32  # frames for which a model changes too fast for that, and is read after every one
 _UNREST_FRAMES = 200  # over which false alarms are remembered
+_SPECKLED = 0.1  # the share of neighbours that disagree. The outlines of objects make far fewer
 _HELD_MARGIN = 2  # pixels around the mask, where an object's blurred edge lies
 _GHOST_SECONDS = 0.3  # for which a region must be still before it is judged
 
@@ -88,6 +89,9 @@ class DPGMMPlus(DPGMM):
         found = to_model(mask, (self.steadier.dy, self.steadier.dx), np.zeros_like(self.held))
         self.held[:] = dilated(found.view(bool), _HELD_MARGIN)
         self.age += 1
+        if self.age == 2 and _is_speckled(self.evidence):  # one noisy frame says too little of the next
+            self.mixture.replace(self.mixture.used()[:0])
+            self.held[:] = found[:] = 0
         ghosts.count_stillness(steady, found, self.anchor, self.stillness)
         if self.age % _PERIOD == 0 or self.age < _YOUNG:
             means = self.mixture.strongest()
@@ -123,3 +127,7 @@ class DPGMMPlus(DPGMM):
             chosen |= self.stillness >= round(min(frames, ghosts.LONGEST_STILLNESS))  # also if it fills no cell
             chosen |= unrest.covered_for(frames, self.cells, found)  # also if it is never still
         return chosen
+
+
+def _is_speckled(evidence: np.ndarray) -> bool:
+    return bool(np.diff(evidence < 0, axis=1).mean() > _SPECKLED)
