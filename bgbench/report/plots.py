@@ -45,7 +45,7 @@ def comparable_leaders(contest: Contest) -> list[str]:
 
 def _overall(contest: Contest, metric: str) -> pd.Series:
     """As the table has it, and for a row with gaps over the videos that it has finished."""
-    return contest.overall(contest.by_video(metric).where(contest.finished()), metric)
+    return contest.overall(contest.finished_by_video(metric), metric)
 
 
 def _styles(labels: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:

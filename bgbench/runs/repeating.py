@@ -19,7 +19,7 @@ def _group(name: str, option: str, settings: dict[str, Any]) -> dict[str, Any]:
 
 def _algorithm(method: Method) -> dict[str, Any]:
     named = {"name": method.name} if method.name != method.entry else {}
-    if method.entry in catalog.entries("algorithm") and method.entry != "custom":
+    if catalog.has("algorithm", method.entry) and method.entry != "custom":
         # A tuned row's label, and so its `changed`, leaves out the settings that were found.
         changed = (
             changes(resolve_method(method.entry).settings, method.settings)

@@ -37,7 +37,7 @@ class Difference:
 
 def paired_difference(contest: Contest, first: str, second: str, metric: str | None = None) -> Difference:
     """Over the videos that both have, each with the weight that the protocol's average gives it."""
-    videos = contest.by_video(metric).where(contest.finished())
+    videos = contest.finished_by_video(metric)
     for label in (first, second):
         if label not in videos.index:
             raise unknown("method", label, videos.index)

@@ -116,6 +116,10 @@ class Contest:
     def by_video(self, metric: str | None = None) -> pd.DataFrame:
         return by_video(self.scores, metric or self.metric).reindex(columns=self._columns())
 
+    def finished_by_video(self, metric: str | None = None) -> pd.DataFrame:
+        """As `by_video`, with a gap wherever a seed has failed."""
+        return self.by_video(metric).where(self.finished())
+
     def overall(self, videos: pd.DataFrame, metric: str | None = None) -> pd.Series:
         """The protocol's one number for each row of a table like `by_video`'s."""
         columns = by_category(videos) if self.protocol.columns == "category" else videos
