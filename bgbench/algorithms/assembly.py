@@ -1,6 +1,7 @@
 """Makes one stream of steps for methods that differ only in their refiner."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from bgbench.algorithms.registry import Method, has_apply
@@ -18,6 +19,15 @@ def assemble(methods: Sequence[Method], model: Any, seed: int, frame_rate: float
         seed: For the refiners.
         frame_rate: For the refiners.
     """
+    predictor = _one_pass(methods, model, seed, frame_rate)
+    if not methods[0].two_pass:
+        return predictor
+    from bgbench.algorithms.two_pass import SecondPass
+
+    return SecondPass(predictor, predictor if methods[0].kind == "parts" else model, len(methods))
+
+
+def _one_pass(methods: Sequence[Method], model: Any, seed: int, frame_rate: float) -> Predictor:
     kind = methods[0].kind
     refiners = [method.refiner.build(seed, frame_rate) if method.refiner else None for method in methods]
     if kind == "parts":
@@ -41,6 +51,10 @@ def assemble(methods: Sequence[Method], model: Any, seed: int, frame_rate: float
 
 def build(method: Method, seed: int = 0, frame_rate: float = 30.0) -> Any:
     """A fresh algorithm for a user to call, with `apply` or `predict`."""
+    if method.two_pass:
+        from bgbench.algorithms.two_pass import TwoPass
+
+        return TwoPass(build(replace(method, two_pass=False), seed, frame_rate), frame_rate)
     model = method.model.build(seed, frame_rate)
     if method.refiner is None:
         return model

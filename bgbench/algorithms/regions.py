@@ -70,12 +70,31 @@ def areas(runs: np.ndarray) -> np.ndarray:
     return np.bincount(runs[:, REGION], runs[:, STOP] - runs[:, START])
 
 
+@kernel
+def _measure(runs: np.ndarray) -> np.ndarray:
+    """At each region's index: left, top, right and bottom, and its area. Other rows are zero."""
+    found = np.zeros((len(runs), 5), np.int64)
+    for run in range(len(runs)):
+        y, start, stop, region = runs[run, ROW], runs[run, START], runs[run, STOP], runs[run, REGION]
+        if region == run:
+            found[run, 0], found[run, 1] = start, y
+        found[region, 0], found[region, 2] = min(found[region, 0], start), max(found[region, 2], stop)
+        found[region, 3] = y + 1
+        found[region, 4] += stop - start
+    return found
+
+
 def box_areas(runs: np.ndarray) -> np.ndarray:
     """Of the box around each region."""
-    left, right, bottom = runs[:, START].copy(), runs[:, STOP].copy(), runs[:, ROW].copy()
-    for bound, field, extreme in ((left, START, np.minimum), (right, STOP, np.maximum), (bottom, ROW, np.maximum)):
-        extreme.at(bound, runs[:, REGION], runs[:, field])
-    return (right - left) * (bottom + 1 - runs[:, ROW])
+    left, top, right, bottom, _ = _measure(runs).T
+    return (right - left) * (bottom - top)
+
+
+def boxes_and_areas(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of its 8-connected regions. A box is left, top, right and bottom, with the last two just outside it."""
+    found = _measure(find_runs(np.ascontiguousarray(mask).view(np.uint8), 1, True))
+    found = found[found[:, 4] > 0]
+    return found[:, :4], found[:, 4]
 
 
 def drop_small_regions(

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -53,6 +53,7 @@ class Method:
     refiner: Blueprint | None
     pooled: bool = False  # its row may have other settings on other videos, as after tuning
     entry: str = ""  # the name that it was asked for by, which `name` may replace
+    two_pass: bool = False  # it is first shown the empty scene
 
     @property
     def label(self) -> str:
@@ -122,6 +123,21 @@ def resolve_method(
     if "seed" in overrides:
         raise BgbenchError("The seed belongs to the run: write seed=N, not algorithm.seed=N.")
     config = {**entry, **{key.removeprefix("model."): value for key, value in overrides.items()}}
+    if "two_pass" not in config or _is_own_parameter(config, "two_pass"):
+        return _one_pass(algorithm, entry, config, own_parts)
+    two_pass, usual = checked("two_pass", config.pop("two_pass"), bool), entry.get("two_pass", False)
+    method = _one_pass(algorithm, entry, config, own_parts)
+    changed = method.changed | changes({"two_pass": usual}, {"two_pass": two_pass})
+    if not two_pass:
+        return replace(method, changed=changed)
+    if method.kind not in ("parts", "apply"):
+        raise BgbenchError(f"two_pass is for an algorithm with apply(frame). {method.name} reads its own frames.")
+    return replace(method, two_pass=True, settings=method.settings | {"two_pass": True}, changed=changed)
+
+
+def _one_pass(
+    algorithm: str, entry: Mapping[str, Any], config: dict[str, Any], own_parts: Mapping[str, Any] | None
+) -> Method:
     parts = {
         kind: (own_parts or {}).get(f"{kind}/{config[kind]}") or catalog.entry(kind, config[kind])
         for kind in PARTS

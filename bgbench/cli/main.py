@@ -9,6 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from bgbench.errors import BgbenchError
+from bgbench.frames.address import is_url, without_secrets
 
 _SETTINGS = "[KEY=VALUE ...]"
 # name: (module, words before the settings, summary, example)
@@ -17,7 +18,18 @@ COMMANDS = {
     "score": ("runs", ["MASKS"], "score the masks of any other program", "masks/ dataset=cdnet name=mine"),
     "reproduce": ("runs", ["WHAT"], "table2, table3, table4, wallflower, figure8 or mbgs", "table2"),
     "tune": ("tune", [], "search for an algorithm's best settings", "dataset=cdnet 'algorithm.sd_mult=interval(0,2)'"),
-    "segment": ("media", ["VIDEO_OR_FOLDER"], "write a mask for each frame", "walk.mp4 output=masks overlay=true"),
+    "label": (
+        "camera",
+        ["VIDEO_OR_FOLDER"],
+        "choose frames to label, and draft their outlines",
+        "walk.mp4 output=labels",
+    ),
+    "segment": (
+        "camera",
+        ["SOURCE"],
+        "write masks, events and boxes for your video",
+        "walk.mp4 output=out events=true",
+    ),
     "learn-silhouettes": ("media", ["VIDEO_OR_FOLDER"], "learn shapes for mbgs", "walk.mp4 output=shapes"),
     "adapt": ("media", [], "adapt dpgmm_net to your labelled frames", "dataset.root=my_camera output=adapted"),
     "report": ("media", ["DIR?"], "write DIR/report.html, and its tables for a paper", "results metric=mcc digits=2"),
@@ -74,7 +86,9 @@ def _dispatch(arguments: list[str]) -> None:
         )
     values = []
     for word in words:
-        given = next((w for w in rest if "=" not in w or Path(w).expanduser().exists()), None)
+        given = next((w for w in rest if "=" not in w or is_url(w) or Path(w).expanduser().exists()), None)
+        if given and is_url(given) and word != "SOURCE":
+            raise BgbenchError(f"bgbench {options.command} reads files, and {given} is a URL.")
         if given is None and not word.endswith("?"):
             raise BgbenchError(f"{word} is missing, or does not exist. Example: bgbench {options.command} {example}")
         values.append(given and rest.pop(rest.index(given)))
@@ -88,12 +102,13 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", lambda **_: None)(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        _dispatch(sys.argv[1:] if arguments is None else arguments)
+        _dispatch(arguments)
     except BrokenPipeError:
         sys.exit(1)
     except (BgbenchError, OSError, MemoryError) as error:
-        sys.exit(f"error: {error or 'Out of memory.'}")
+        sys.exit(f"error: {without_secrets(str(error), arguments) or 'Out of memory.'}")
     except KeyboardInterrupt:
         print("Interrupted. What was finished is kept.", file=sys.stderr)
         sys.exit(130)

@@ -1,4 +1,4 @@
-"""The commands that write pictures and archives: segment, learn-silhouettes, adapt, report and zip."""
+"""The commands that write pictures and archives: learn-silhouettes, adapt, report and zip."""
 
 import shlex
 from argparse import Namespace
@@ -8,37 +8,12 @@ from typing import Any
 
 from bgbench.errors import BgbenchError
 from bgbench.report.progress import progress_bar
-from bgbench.settings.parameters import checked, checked_settings
+from bgbench.settings.parameters import checked_settings
 from bgbench.storage.outputs import OutputFolder
 
 
 def _results_folder(folder: str | None) -> Path:
     return Path(folder or "results").expanduser().absolute()
-
-
-def segment_command(options: Namespace, source: str) -> None:
-    from bgbench.cli.config import compose_all
-    from bgbench.datasets.discovery import open_footage
-    from bgbench.frames.selection import format_ranges
-    from bgbench.runs.segment import Extras, segment
-
-    composition = compose_all("segment", options)
-    settings = composition.only
-    method, output = settings.method(), OutputFolder(settings["output"])
-    extras = Extras(*(checked(key, settings[key], bool) for key in ("overlay", "probability", "background")))
-    footage = open_footage(Path(source).expanduser(), settings["pattern"], settings["order"])
-    rate, rate_source = footage.settle_rate(settings["frame_rate"])
-    with progress_bar(Path(source).name) as progress:
-        done = segment(footage, method, settings["seed"], rate, extras, output, progress)
-    composition.keep()
-    print(f"Read {footage.describe()}\nFrame rate: {rate:g}, {rate_source}\nDepth: {done.depth}")
-    if done.damage:
-        places = format_ranges(sorted({damage.after for damage in done.damage}))
-        print(
-            f"The video is damaged near frame {places[:200]} ({done.damage[0].reason}). Frames there may be garbled, "
-            "and any that are lost have no mask and no number."
-        )
-    print(f"Wrote {done.masks} masks to {output.path}")
 
 
 def learn_silhouettes_command(options: Namespace, source: str) -> None:

@@ -28,7 +28,7 @@ from hydra.errors import HydraException
 from bgbench.errors import BgbenchError
 
 MOST_JOBS = 100_000
-_PATHS = "output|root|truth|silhouettes|dir|submitit_folder"
+_PATHS = "output|root|truth|silhouettes|weights|roi|dir|submitit_folder"
 _IS_PATH = re.compile(rf"(.*\.)?({_PATHS})").fullmatch
 _IS_TEXT = re.compile(rf"(.*\.)?({_PATHS}|name|pattern|order|frames|command|address|base)").fullmatch
 _WORD = re.compile(r"(?P<sign>\+{0,2}|~)(?P<key>[\w./@-]+)(?:=(?P<text>.*))?", re.DOTALL)

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from bgbench.datasets.footage_note import NOTE
 from bgbench.datasets.layout import plain, subfolders
 from bgbench.datasets.truth import TruthPlace, truth_among
 from bgbench.errors import BgbenchError
+from bgbench.frames.clips import ClipsFootage
 from bgbench.frames.footage import FileFootage, ImageFootage, VideoFootage
 from bgbench.frames.listing import is_image, is_video, stem_of, visible_names
 from bgbench.frames.numbering import numbered_names
@@ -56,9 +58,12 @@ class Contents:
     def open(self, order: str = "auto") -> FileFootage:
         """The folder's one piece of footage."""
         if len(self.videos) > 1:
-            raise BgbenchError(
-                f"{self.folder} holds {len(self.videos)} videos. Name one, such as {self.folder / self.videos[0]}."
-            )
+            if stills := sorted(set(map(stem_of, self.frames)) - set(map(stem_of, self.videos)))[1:]:
+                raise BgbenchError(
+                    f"{self.folder} holds both videos and images, such as {stills[0]}. Choose between them, with a "
+                    f"setting such as 'pattern=*{Path(self.videos[0]).suffix}'."
+                )
+            return ClipsFootage.of(self.folder, self.videos, order)
         video = VideoFootage.of(self.folder / self.videos[0]) if self.videos else None
         if video and len(self.frames) <= 1:
             return video
@@ -91,6 +96,11 @@ class Recording:
     video: str | None = None  # set if it is one of several videos in its folder, or was named itself
 
     @property
+    def is_labelled(self) -> bool:
+        """Whether `bgbench label` wrote it, so that its footage is elsewhere."""
+        return not self.video and (self.contents.folder / NOTE).is_file()
+
+    @property
     def path(self) -> Path:
         return self.contents.folder / self.video if self.video else self.contents.folder
 
@@ -98,7 +108,7 @@ class Recording:
     def home(self) -> Path:
         """The folder for its truth and text files."""
         folder = self.contents.folder
-        return folder.parent if plain(folder.name) in _FRAME_FOLDERS else folder
+        return folder.parent if plain(folder.name) in _FRAME_FOLDERS and not self.is_labelled else folder
 
     @property
     def name(self) -> str:
@@ -117,6 +127,9 @@ def recordings(root: Path, pattern: str | None, truth: Path | None = None, depth
     if root.is_file():
         yield Recording(Contents.of(root.parent, root.name.replace("[", "[[]")), root.name)
         return
+    if (root / NOTE).is_file():
+        yield Recording(Contents(root, [], [], [], []))
+        return
     contents, inner = Contents.of(root, pattern), subfolders(root) if depth else []
     theirs = set(OutputFolder(root).not_ours([folder.name for folder in inner]))
     inner = [folder for folder in inner if folder.name in theirs and folder != truth and not _is_for_truth(folder)]
@@ -130,7 +143,7 @@ def recordings(root: Path, pattern: str | None, truth: Path | None = None, depth
 
 
 def open_footage(path: Path, pattern: str | None = None, order: str = "auto") -> FileFootage:
-    """A video file, a folder of frames, or a folder that holds one of those.
+    """A video file, a folder of frames or of clips, or a folder that holds one of those.
 
     Args:
         path: The file or folder.
@@ -138,7 +151,7 @@ def open_footage(path: Path, pattern: str | None = None, order: str = "auto") ->
         order: See `bgbench.frames.ordering.in_order`.
     """
     if not path.exists():
-        raise BgbenchError(f"{path} does not exist. Give a video file or a folder of numbered frames.")
+        raise BgbenchError(f"{path} does not exist. Give a video file, or a folder of frames or clips.")
     if path.is_file():
         return VideoFootage.of(path)
     inner = [Contents.of(folder, pattern) for folder in subfolders(path) if plain(folder.name) in _FRAME_FOLDERS]
@@ -150,7 +163,7 @@ def open_footage(path: Path, pattern: str | None = None, order: str = "auto") ->
 
 def _is_for_truth(folder: Path) -> bool:
     is_twin = folder.name.endswith(_TWIN_ENDINGS) and (folder.parent / folder.name[:-3]).is_dir()
-    return is_twin or plain(folder.name) in (*_TRUTH_FOLDERS, *_TOOL_FOLDERS)
+    return (is_twin or plain(folder.name) in (*_TRUTH_FOLDERS, *_TOOL_FOLDERS)) and not (folder / NOTE).is_file()
 
 
 def truth_at(path: Path) -> list[TruthPlace]:
@@ -164,11 +177,15 @@ def truth_at(path: Path) -> list[TruthPlace]:
 def truth_near(recording: Recording, root: Path) -> list[TruthPlace]:
     """Every place that may hold the truth of a recording under `root`. Masks that bgbench wrote are never one."""
     contents, home = recording.contents, recording.home
+    if recording.is_labelled:
+        return [TruthPlace(home, "labelme")]
     found = truth_among(contents.folder, contents.names, contents.truth)
     if home != contents.folder:
         names = OutputFolder(home).not_ours(visible_names(home))
         found += truth_among(home, names, list(filter(_TRUTH_WORD.search, names)))
     for folder in {folder.stat()[1:3]: folder for folder in _truth_folders(recording, root)}.values():  # by inode
+        if (folder / NOTE).is_file():  # a sequence of its own
+            continue
         names = OutputFolder(folder).not_ours(visible_names(folder))
         if any(plain(part) == "masks" for part in folder.parts[-2:]):  # such as a copy of ours
             names = [name for name in names if not MASK_FILE.fullmatch(name)]

@@ -13,6 +13,7 @@ from bgbench.annotations.classes import Classes
 from bgbench.annotations.settling import Labels
 from bgbench.datasets.cdnet import read_temporal_roi
 from bgbench.datasets.discovery import Recording, recordings, truth_at, truth_near
+from bgbench.datasets.labelled import open_labelled
 from bgbench.datasets.layout import child
 from bgbench.datasets.pairing import Orientation, missing_turn
 from bgbench.datasets.sequence import Sequence, TruthFiles
@@ -54,7 +55,7 @@ class Folder:
         return path
 
     def _places(self, recording: Recording) -> list[TruthPlace]:
-        if self._truth_root is None:
+        if self._truth_root is None or recording.is_labelled:
             return truth_near(recording, self.root)
         if self._truth_root.is_dir():
             for own in (self._truth_root / self._relative(recording), child(self._truth_root, recording.name)):
@@ -103,9 +104,12 @@ class Folder:
 
     def open(self, name: str) -> Sequence:
         recording, place = self._present[name][0], self._only_place(name)
+        classes = Classes(_words(self.background), _words(self.ignored))
+        if recording.is_labelled:
+            return open_labelled(recording.path, name, recording.category, classes, self.frame_rate)
         chosen = {other.casefold() for other in self.wanted or self._present}
         sharers = [other for other, (_, own) in self._present.items() if place in own and other.casefold() in chosen]
-        footage, classes = recording.open(self.order), Classes(_words(self.background), _words(self.ignored))
+        footage = recording.open(self.order)
         images, decode, sources = open_truth(place, footage, self.labels, classes, recording.name, len(sharers) > 1)
 
         roi_file, script_file = (

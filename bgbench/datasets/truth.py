@@ -10,6 +10,7 @@ import numpy as np
 from bgbench.annotations import cvat
 from bgbench.annotations.classes import Classes
 from bgbench.annotations.coco import Coco
+from bgbench.annotations.drafts import is_draft
 from bgbench.annotations.inks import Drawing, parse_ink
 from bgbench.annotations.labelme import Labelme
 from bgbench.annotations.pictures import TruthPictures
@@ -105,7 +106,12 @@ def open_truth(
         export = cvat.Cvat.load(place.path, classes)
         return OpenTruth(paired(place.path, _numbered(place, list(export.members)), frames), export, export.files)
     if place.form == "labelme":
-        images = paired(place.path, place.names, frames)
+        saved = [name for name in place.names if not is_draft(place.path / name)]
+        if not saved:
+            raise BgbenchError(
+                f"The outlines in {place.path} are model-labelled drafts. Check and save them in labelme."
+            )
+        images = paired(place.path, saved, frames)
         return OpenTruth(images, Labelme.of(images, classes))
     hints = Hints(labels, tuple(map(parse_ink, classes.background)), tuple(map(parse_ink, classes.ignored)))
     if place.form == "images":

@@ -1,8 +1,10 @@
 """Numbered frames, from a folder of images, a video file or a stack of pages."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
@@ -10,11 +12,12 @@ import numpy as np
 
 from bgbench.errors import BgbenchError
 from bgbench.frames.images import read_frame
-from bgbench.frames.listing import visible_names
+from bgbench.frames.listing import stem_of, visible_names
 from bgbench.frames.numbering import NumberedImages, numbered_names, regular_span, require
 from bgbench.frames.ordering import in_order
 from bgbench.frames.selection import format_ranges
 from bgbench.frames.stack import Pages, is_stack, probe_stack
+from bgbench.frames.timestamps import DAY, timelines
 
 if TYPE_CHECKING:
     from bgbench.frames.video import Damage
@@ -32,6 +35,16 @@ class Frame(NamedTuple):
     origin: str  # for messages
 
 
+class Moment(NamedTuple):
+    """A frame with its time."""
+
+    number: int
+    seconds: float  # since the first frame
+    image: np.ndarray
+    origin: str
+    place: Mapping[str, object] = {}  # what else helps a person to find it, such as the name of its file
+
+
 class Footage(Protocol):
     @property
     def numbers(self) -> Sequence[int]: ...
@@ -43,9 +56,9 @@ class Footage(Protocol):
         """These frames, which must be in order."""
 
 
-def spread(numbers: Sequence[int], count: int) -> list[int]:
-    """Up to `count` of `numbers`, evenly spaced from the first to the last."""
-    return [numbers[i] for i in np.unique(np.linspace(0, len(numbers) - 1, count).astype(int))] if numbers else []
+def spread(numbers: Sequence[int], most: int) -> list[int]:
+    """Up to `most` of `numbers`, evenly spaced from the first to the last."""
+    return [numbers[i] for i in np.unique(np.linspace(0, len(numbers) - 1, most).astype(int))] if numbers else []
 
 
 class FileFootage(ABC):
@@ -77,9 +90,9 @@ class FileFootage(ABC):
         """The first frame, and then a few that are spread over the rest."""
         return (frame.image for frame in self.read(spread(self.numbers, _SAMPLES)))
 
-    def salvage(self, on_damage: Callable[["Damage"], None]) -> Iterator[Frame]:
-        """Every frame that can be had, for work that pairs them with nothing."""
-        return self.read(self.numbers)
+    @abstractmethod
+    def salvage(self, on_damage: Callable[["Damage"], None], numbers: Sequence[int] | None = None) -> Iterator[Moment]:
+        """Every frame that can be had, or those among `numbers`, for work that pairs them with nothing."""
 
     def settle_rate(self, setting: float | None) -> tuple[float, str]:
         """The frame rate, and where it comes from. A `setting` wins."""
@@ -129,6 +142,24 @@ class ImageFootage(FileFootage):
             path = self.images[number]
             yield Frame(number, read_frame(path), str(path))
 
+    def salvage(self, on_damage: Callable[["Damage"], None], numbers: Sequence[int] | None = None) -> Iterator[Moment]:
+        everything = self.numbers
+        seconds = self._seconds_by_names()
+        for number, image, origin in self.read(everything if numbers is None else numbers):
+            index = bisect_left(everything, number)
+            time = seconds[index] if seconds else index / USUAL_RATE
+            yield Moment(number, time, image, origin, {"file": self.images.names[number]})
+
+    def _seconds_by_names(self) -> list[float] | None:
+        """If the names are times of capture, and leave no doubt."""
+        lines = timelines(list(map(stem_of, self.images.names.values()))) if self.images.kind != "counter" else []
+        readings = set()
+        for stamps, dated in lines:
+            seconds = [stamp.seconds - stamps[0].seconds for stamp in stamps]
+            readings.add(tuple(float(time) if dated else float(time) % DAY for time in seconds))
+        rising = [seconds for seconds in readings if all(a < b for a, b in pairwise(seconds))]
+        return list(min(rising, key=max)) if rising else None  # with day and month swapped, a day is a month
+
     def only(self, numbers: Sequence[int]) -> Self:
         return replace(self, images=self.images.only(numbers))
 
@@ -149,19 +180,21 @@ class VideoFootage(FileFootage):
     length: int
     frame_rate: float | None
     stated_rate: float | None = None
+    seconds: float = 0
     damage: "Damage | None" = None
     cut_off: str | None = None  # why it seems so
     first: int = 0  # the number of the file's first frame
     chosen: Sequence[int] | None = None
     vouched: bool = False  # there is truth for exactly `length` frames, which shows whether any was lost
     times: np.ndarray | None = field(default=None, compare=False, repr=False)  # for seeking
+    tick: float = 0  # their unit, in seconds
 
     @staticmethod
     def of(path: Path, first: int = 0) -> "VideoFootage":
         """The video or stack in the file `path`, with its first frame numbered `first`."""
         if is_stack(path):
             pages, rate = probe_stack(path)
-            return StackFootage(path, pages, rate, rate, first=first)
+            return StackFootage(path, pages, rate, rate, pages / (rate or USUAL_RATE), first=first)
         from bgbench.frames.video import probe_video
 
         facts = probe_video(path)
@@ -172,10 +205,12 @@ class VideoFootage(FileFootage):
             facts.frames,
             facts.frame_rate,
             facts.stated_rate,
+            facts.seconds,
             facts.damage,
             facts.cut_off,
             first,
             times=facts.times,
+            tick=facts.tick,
         )
 
     @property
@@ -190,38 +225,22 @@ class VideoFootage(FileFootage):
     def has_odd_rate(self) -> bool:
         return self.frame_rate != self.stated_rate or not 1 <= (self.frame_rate or USUAL_RATE) <= 120
 
-    def _frame(self, index: int, image: np.ndarray) -> Frame:
-        return Frame(self.first + index, image, f"Frame {self.first + index} of {self.path}")
+    def _moment(self, index: int, seconds: float, image: np.ndarray) -> Moment:
+        return Moment(self.first + index, seconds, image, f"Frame {self.first + index} of {self.path}")
 
-    def salvage(self, on_damage: Callable[["Damage"], None]) -> Iterator[Frame]:
-        from bgbench.frames.video import decode_video
-
-        known = self.damage
-        for index, image in enumerate(decode_video(self.path, on_damage)):
-            if known and index >= known.after - _REORDERED:
-                on_damage(known)
-                known = None
-            yield self._frame(index, image)
-        if known:
-            on_damage(known)
+    def salvage(self, on_damage: Callable[["Damage"], None], numbers: Sequence[int] | None = None) -> Iterator[Moment]:
+        if numbers is None:
+            yield from self._from_the_start(on_damage, count(self.first))
+            return
+        done = 0
+        for moment in self._after_seeking(numbers):
+            yield moment
+            done += 1
+        if done < len(numbers):
+            yield from self._from_the_start(on_damage, numbers[done:])
 
     def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """Strictly: damage is an error, unless the truth vouches for the video."""
-        done = 0
-        for frame in self._after_seeking(numbers):
-            yield frame
-            done += 1
-        yield from self._from_the_start(numbers[done:])
-
-    def _after_seeking(self, numbers: Sequence[int]) -> Iterator[Frame]:
-        """As many of them as can be had by their timestamps. Only an undamaged file has those."""
-        from bgbench.frames.video import decode_from
-
-        if self.times is not None and len(numbers) and numbers[0] - self.first > _WORTH_SEEKING:
-            indices = np.asarray(numbers) - self.first
-            yield from map(self._frame, indices.tolist(), decode_from(self.path, self.times[indices]))
-
-    def _from_the_start(self, numbers: Sequence[int]) -> Iterator[Frame]:
         is_whole = False
 
         def on_damage(damage: "Damage") -> None:
@@ -233,12 +252,38 @@ class VideoFootage(FileFootage):
                     f"not pair with their truth. {RESTORE}"
                 )
 
-        frames = self.salvage(on_damage)
+        moments = self.salvage(on_damage, numbers)
         for number in numbers:
-            frame = next((frame for frame in frames if frame.number == number), None)
-            if frame is None:
+            moment = next(moments, None)
+            if moment is None:
                 raise BgbenchError(f"{self.path} ends before frame {number}. {RESTORE}")
-            yield frame
+            yield Frame(number, moment.image, moment.origin)
+
+    def _after_seeking(self, numbers: Sequence[int]) -> Iterator[Moment]:
+        """As many of them as can be had by their timestamps. Only an undamaged file has those."""
+        from bgbench.frames.video import decode_from
+
+        skipped = numbers[-1] - self.first + 1 - len(numbers) if len(numbers) else 0
+        if self.times is not None and skipped > _WORTH_SEEKING:
+            indices = np.asarray(numbers) - self.first
+            for index, image in zip(indices, decode_from(self.path, self.times[indices]), strict=False):
+                yield self._moment(int(index), float(self.times[index] - self.times[0]) * self.tick, image)
+
+    def _from_the_start(self, on_damage: Callable[["Damage"], None], numbers: Iterable[int]) -> Iterator[Moment]:
+        from bgbench.frames.video import decode_video
+
+        known, coming = self.damage, iter(numbers)
+        wanted = next(coming, None)
+        for index, picture in enumerate(decode_video(self.path, on_damage)):
+            if known and index >= known.after - _REORDERED:
+                on_damage(known)
+                known = None
+            if self.first + index == wanted:
+                yield self._moment(index, picture.seconds, picture.pixels())
+                if (wanted := next(coming, None)) is None:
+                    return
+        if known:
+            on_damage(known)
 
     def samples(self) -> Iterator[np.ndarray]:
         from bgbench.frames.video import sample_video
@@ -267,8 +312,10 @@ class VideoFootage(FileFootage):
 class StackFootage(VideoFootage):
     """A file of pages. Any of them can be read without those before it."""
 
-    def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
+    def salvage(self, on_damage: Callable[["Damage"], None], numbers: Sequence[int] | None = None) -> Iterator[Moment]:
         pages = Pages(self.path)
-        return (self._frame(number - self.first, pages[number - self.first]) for number in numbers)
+        for number in self.numbers if numbers is None else numbers:
+            index = number - self.first
+            yield self._moment(index, index / (self.frame_rate or USUAL_RATE), pages[index])
 
-    salvage, samples = FileFootage.salvage, FileFootage.samples  # type: ignore[assignment]
+    samples = FileFootage.samples

@@ -1,7 +1,7 @@
 """Reads and writes video files, through PyAV. Whether a file is damaged is FFmpeg's judgement alone."""
 
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -19,8 +19,10 @@ from bgbench.frames.turning import transposed
 
 _CORRUPT = "a packet is corrupt"
 _RATE_TOLERANCE = 1.5
+_UNKNOWN_STEP = 1 / 30  # seconds between frames, where a stream says nothing of its rate
+_WORTH_A_SEEK = 8  # seconds between two wanted frames; key frames are seldom further apart
 # Before version 19, PyAV refuses a file whose tags are not UTF-8, unless it is told not to.
-_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 class Damage(NamedTuple):
@@ -33,24 +35,42 @@ class VideoFacts:
     frame_rate: float | None
     stated_rate: float | None  # in the header
     frames: int
+    seconds: float = field(default=0, compare=False)  # from the start of the first frame to the end of the last
     damage: Damage | None = None  # the first that shows without decoding
     cut_off: str | None = None  # why it seems so: nothing whole follows the last damage
     times: np.ndarray | None = field(default=None, compare=False)  # of the frames, if each has its own
+    tick: float = field(default=0, compare=False)  # the unit of `times`, in seconds
+
+
+class Picture(NamedTuple):
+    """A decoded frame. Turning it into pixels costs as much again, so that waits until they are wanted."""
+
+    seconds: float  # since the first frame
+    frame: Any
+    converter: Any
+
+    def pixels(self) -> np.ndarray:
+        return _upright(_pixels(self.frame, self.converter), self.frame)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
-        container = av.open(path, **_LENIENT)  # as a Path, a name with a colon or % is not taken for a URL or a pattern
+        container = av.open(path, **LENIENT)  # as a Path, a name with a colon or % is not taken for a URL or a pattern
     except av.FFmpegError as error:
         raise BgbenchError(
             f"Cannot read {path} as a video ({error.strerror}). If it is cut off, replace it with a whole copy."
         ) from error
     with container:
-        stream = container.streams.best("video")
-        if stream is None or stream.codec_context is None:
-            raise BgbenchError(f"{path} holds no video that FFmpeg can decode.")
-        yield container, stream
+        yield container, video_stream(container, path)
+
+
+def video_stream(container: Any, origin: object) -> Any:
+    stream = container.streams.best("video")
+    if stream is None or stream.codec_context is None:
+        raise BgbenchError(f"{origin} holds no video that FFmpeg can decode.")
+    check_size(stream.codec_context.width or 1, stream.codec_context.height or 1, origin)
+    return stream
 
 
 @contextmanager
@@ -92,58 +112,74 @@ def probe_video(path: Path) -> VideoFacts:
         stated = float(stream.average_rate or stream.guessed_rate or 0) or None
         ordered = np.unique(times)
         steps = np.diff(ordered)
-        timed = float(1 / (np.median(steps) * stream.time_base)) if len(steps) > 1 and stream.time_base else None
+        tick = float(stream.time_base or 0)
+        timed = float(1 / (np.median(steps) * tick)) if len(steps) > 1 and tick else None
     can_seek = not first and starts_whole and 0 < len(ordered) == frames and ordered[0] == times[0]
     # A header may give the unit of its timestamps for the rate.
     trusted = stated and (timed is None or 1 / _RATE_TOLERANCE < stated / timed < _RATE_TOLERANCE)
-    return VideoFacts(stated if trusted else timed, stated, frames, first, cut_off, ordered if can_seek else None)
+    rate = stated if trusted else timed
+    step = 1 / rate if rate else _UNKNOWN_STEP
+    seconds = max(float(steps.sum()) * tick, (frames - 1) * step * (len(ordered) < frames)) + step
+    return VideoFacts(rate, stated, frames, seconds, first, cut_off, ordered if can_seek else None, tick)
 
 
-def decode_video(path: Path, on_damage: Callable[[Damage], None]) -> Iterator[np.ndarray]:
-    """Every frame that FFmpeg can decode, upright. `on_damage` hears of each fault, and may raise."""
+def decode_video(path: Path, on_damage: Callable[[Damage], None]) -> Iterator[Picture]:
+    """Every frame that FFmpeg can decode. `on_damage` hears of each fault, and may raise."""
     with _opened(path) as (container, stream):
-        check_size(stream.codec_context.width or 1, stream.codec_context.height or 1, path)
-        converter, count = av.video.reformatter.VideoReformatter(), 0
+        yield from decode_packets(stream, container.demux(stream), on_damage)
 
-        def packets() -> Iterator[Any]:
-            try:
-                yield from (packet for packet in container.demux(stream) if packet.size)
-            except av.FFmpegError as error:
-                on_damage(Damage(count, str(error.strerror)))
-            yield None  # for the frames that the decoder holds back
 
-        for packet in packets():
-            if packet is not None and packet.is_corrupt:
-                on_damage(Damage(count, _CORRUPT))
-            try:
-                frames = stream.decode(packet)
-            except av.FFmpegError as error:
-                on_damage(Damage(count, str(error.strerror)))
-                continue
-            for frame in frames:
-                if frame.is_corrupt:
-                    on_damage(Damage(count, "a frame is corrupt"))
-                yield _upright(_pixels(frame, converter), frame)
-                count += 1
+def decode_packets(stream: Any, packets: Iterable[Any], on_damage: Callable[[Damage], None]) -> Iterator[Picture]:
+    """The frames in a `stream`'s `packets`. Time runs on where the timestamps are missing, or start again."""
+    converter, count = av.video.reformatter.VideoReformatter(), 0
+    tick, rate = float(stream.time_base or 0), stream.average_rate or stream.guessed_rate
+    step = float(1 / rate) if rate else _UNKNOWN_STEP
+    seconds, last_stamp = -step, None
+
+    def whole_packets() -> Iterator[Any]:
+        try:
+            yield from (packet for packet in packets if packet.size)
+        except av.FFmpegError as error:
+            on_damage(Damage(count, str(error.strerror)))
+        yield None  # for the frames that the decoder holds back
+
+    for packet in whole_packets():
+        if packet is not None and packet.is_corrupt:
+            on_damage(Damage(count, _CORRUPT))
+        try:
+            frames = stream.decode(packet)
+        except av.FFmpegError as error:
+            on_damage(Damage(count, str(error.strerror)))
+            continue
+        for frame in frames:
+            if frame.is_corrupt:
+                on_damage(Damage(count, "a frame is corrupt"))
+            # AVI has no times of showing, and those that FFmpeg makes up for it are out of order.
+            stamp = frame.dts if stream.container.format.name == "avi" else frame.pts
+            runs_on = stamp is not None and last_stamp is not None and stamp > last_stamp
+            seconds, last_stamp = seconds + ((stamp - last_stamp) * tick if runs_on else step), stamp
+            yield Picture(seconds, frame, converter)
+            count += 1
 
 
 def decode_from(path: Path, times: np.ndarray) -> Iterator[np.ndarray]:
-    """The frames with these timestamps, by seeking to the first. It ends early wherever anything is amiss."""
+    """The frames with these timestamps, by seeking. It ends early wherever anything is amiss."""
     with _opened(path) as (container, stream), suppress(av.FFmpegError):
-        converter, count = av.video.reformatter.VideoReformatter(), 0
-        container.seek(int(times[0]), stream=stream)
-        for frame in container.decode(stream):
-            if frame.pts is None or frame.is_corrupt or count == len(times) or frame.pts > times[count]:
-                return
-            if frame.pts == times[count]:
+        converter = av.video.reformatter.VideoReformatter()
+        for stretch in np.split(times, np.flatnonzero(np.diff(times) * float(stream.time_base) > _WORTH_A_SEEK) + 1):
+            container.seek(int(stretch[0]), stream=stream)
+            frames = container.decode(stream)
+            for time in stretch:
+                frame = next((f for f in frames if f.pts is None or f.is_corrupt or f.pts >= time), None)
+                if frame is None or frame.is_corrupt or frame.pts != time:
+                    return
                 yield _upright(_pixels(frame, converter), frame)
-                count += 1
 
 
 def sample_video(path: Path, count: int) -> Iterator[np.ndarray]:
     """The first frame, and up to `count` key frames that are spread over the rest."""
-    with closing(decode_video(path, lambda _: None)) as frames:  # type: ignore[type-var]
-        yield from islice(frames, 1)
+    with closing(decode_video(path, lambda _: None)) as pictures:  # type: ignore[type-var]
+        yield from (picture.pixels() for picture in islice(pictures, 1))
     with _opened(path) as (container, stream):
         converter = av.video.reformatter.VideoReformatter()
         for share in np.arange(1, count + 1) / (count + 1):
@@ -185,16 +221,19 @@ class VideoWriter:
         self._container = av.open(file, "w", format="mp4")
         rate = Fraction(frame_rate).limit_denominator(1001)
         self._stream: Any = self._container.add_stream("libx264", rate=rate, options=options)
-        self._started = False
+        self._rate, self._stamp = frame_rate, -1
 
-    def write(self, rgb: np.ndarray) -> None:
-        even = np.pad(rgb, [(0, rgb.shape[0] % 2), (0, rgb.shape[1] % 2), (0, 0)], mode="edge")
-        if not self._started:
-            self._stream.codec_context.height, self._stream.codec_context.width = even.shape[:2]
-            self._started = True
-        self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(even, format="rgb24")))
+    def write(self, rgb: np.ndarray, seconds: float | None = None) -> None:
+        """Add a frame, which is shown at `seconds`. By default frames follow each other at the frame rate."""
+        if rgb.shape[0] % 2 or rgb.shape[1] % 2:
+            rgb = np.pad(rgb, [(0, rgb.shape[0] % 2), (0, rgb.shape[1] % 2), (0, 0)], mode="edge")
+        if self._stamp < 0:
+            self._stream.codec_context.height, self._stream.codec_context.width = rgb.shape[:2]
+        frame = av.VideoFrame.from_ndarray(rgb, format="rgb24")
+        frame.pts = self._stamp = max(round((seconds or 0) * self._rate), self._stamp + 1)
+        self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
-        if self._started:
+        if self._stamp >= 0:
             self._container.mux(self._stream.encode())
         self._container.close()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bgbench.frames.depth import Depth
-from bgbench.frames.footage import Footage, Frame, ImageFootage
+from bgbench.frames.footage import FileFootage, Footage, Frame, ImageFootage, spread
 from bgbench.frames.intake import Intake
 from bgbench.methods import clock
 
@@ -97,6 +97,15 @@ class Reel:
             if index < len(numbers):
                 yield from footage.read(numbers[max(index, 0) :])
             index -= len(numbers)
+
+    def samples(self, count: int) -> list[np.ndarray]:
+        """The first frame, and then up to `count` that are spread over the whole recording. Damage is passed over."""
+        footage, first, intake = self._parts[-1][0], self[0], Intake(self._depth)
+        intake.size = first.shape[0], first.shape[1]
+        numbers = spread(footage.numbers, count + 1)[1:]
+        frames = footage.salvage(lambda _: None, numbers) if isinstance(footage, FileFootage) else footage.read(numbers)
+        with clock.stopped():
+            return [first, *(intake(frame.image, frame.origin) for frame in frames)]
 
     def rest(self) -> None:
         """Let go of open files and kept frames."""

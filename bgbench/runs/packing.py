@@ -16,7 +16,7 @@ def model_of(task: Task) -> tuple[object, ...]:
     if method.kind == "masks" or (method.kind == "parts" and method.target.needs_feedback):
         return (task.key,)
     settings = method.model.settings if method.kind == "parts" else Describer()(method.model.settings)
-    return id(method.target), repr(settings), task.unit.seed
+    return id(method.target), repr(settings), task.unit.seed, method.two_pass
 
 
 def shared_passes(tasks: list[Task]) -> list[list[Task]]:

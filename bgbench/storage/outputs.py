@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,7 @@ from bgbench.errors import BgbenchError
 
 MASK_NAME, MASK_FILE = "bin{:06d}.png", re.compile(r"bin[0-9]{6,}\.png")
 ANY_CONTENT = "*"
+_FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])")
 _MANIFEST = "delivered.txt"
 _DELIVERABLE = re.compile(r"(\w+/)?\w[\w.]*")  # so that no manifest can name a file outside its folder
 # Format 1 of `segment` had no manifest, only these markers. Each stands for the files that it then wrote.
@@ -71,22 +72,22 @@ class OutputFolder:
         if not self.markers.is_dir():
             return names
         ours = {unquote(marker.name) for marker in self.markers.iterdir()}
-        ours |= {name.partition("/")[0] for name in self.delivered()}
+        ours |= {name.partition("/")[0] for name, _ in self.delivered()}
         return [name for name in names if name not in ours]
 
-    def delivered(self) -> dict[str, set[str]]:
-        """The files of the last `Delivery`, each with the checksums that it may have."""
+    def delivered(self) -> Iterator[tuple[str, list[str]]]:
+        """The files of the last `Delivery`, each with the checksums that it may have. A name's last entry counts."""
         if (self.markers / _MANIFEST).exists():
-            lines = map(str.split, (self.markers / _MANIFEST).read_text("utf-8", "replace").splitlines())
-            return {words[0]: set(words[1:]) for words in lines if words and _DELIVERABLE.fullmatch(words[0])}
-        forms = [form for marker, form in _FIRST_MARKERS.items() if self._marker(marker).exists()]
-        paths = [*self.path.glob("*"), *self.path.glob("probability/*")] if forms else []
-        names = (path.relative_to(self.path).as_posix() for path in paths)
-        return {name: {ANY_CONTENT} for name in names if re.fullmatch("|".join(forms), name)}
+            with (self.markers / _MANIFEST).open(encoding="utf-8", errors="replace") as lines:
+                yield from ((w[0], w[1:]) for w in map(str.split, lines) if w and _DELIVERABLE.fullmatch(w[0]))
+        elif forms := [form for marker, form in _FIRST_MARKERS.items() if self._marker(marker).exists()]:
+            paths = [*self.path.glob("*"), *self.path.glob("probability/*")]
+            names = (path.relative_to(self.path).as_posix() for path in paths)
+            yield from ((name, [ANY_CONTENT]) for name in names if re.fullmatch("|".join(forms), name))
 
-    def record_delivery(self, files: Mapping[str, set[str]]) -> None:
+    def record_delivery(self, files: Iterable[tuple[str, list[str]]]) -> None:
         with atomic_write(self.markers / _MANIFEST) as file:
-            file.writelines(f"{name} {' '.join(sorted(sums))}\n".encode() for name, sums in files.items())
+            file.writelines(f"{name} {' '.join(sums)}\n".encode() for name, sums in files)
         for marker in _FIRST_MARKERS:
             self._marker(marker).unlink(missing_ok=True)
 
@@ -101,6 +102,11 @@ def safe_name(text: str) -> str:
     """`text` as one folder name on any system. Two different texts never get the same one."""
     safe = re.sub(r"[^\w=+,. -]", "_", text).strip(". ")[:120]
     return safe if safe == text else f"{safe}-{hashlib.sha256(json.dumps(text).encode()).hexdigest()[:6]}"
+
+
+def inert(value: object) -> object:
+    """For a CSV file. A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    return _FORMULA.sub("'", value) if isinstance(value, str) else value
 
 
 def table_files(stem: str) -> list[str]:

@@ -115,7 +115,8 @@ class Watch(Stateful):
         is_whole, may_be_cut = changed > _WHOLE_SHARE, changed > _CUT_SHARE and resting > _RESTING_SHARE
         self.rested = self.rested + (3 if is_whole else 1) if may_be_cut else 0
         goes_on = self.calm < _MEMORY  # lamps flicker and warm up, and cameras adjust in steps
-        is_relit = changed > (_FURTHER_SHARE if goes_on else _RELIT_SHARE) and alike > _KEPT_EDGES / (1 + is_whole)
+        is_sudden = is_whole and now[:, _HELD].mean() < _CUT_SHARE  # an object covers the view by degrees
+        is_relit = changed > (_FURTHER_SHARE if goes_on else _RELIT_SHARE) and alike > _KEPT_EDGES / (1 + is_sudden)
         if not is_relit and self.rested < _CUT_FRAMES:
             return None
         hidden = held.view(bool)
