@@ -13,12 +13,13 @@ from bgbench.protocol import Protocol
 from bgbench.published import published_rows
 from bgbench.scoring import formats
 from bgbench.scoring.comparison import holm, paired_difference, seed_table, significance_table
+from bgbench.scoring.contest import Contest
 from bgbench.scoring.counts import Reference
 from bgbench.scoring.grid import Column, Row
 from bgbench.scoring.metrics import all_metrics, f_measure, mcc, mean_similarity
 from bgbench.scoring.published import published_table
 from bgbench.scoring.ranking import cdnet_ranking
-from bgbench.scoring.standings import Contest, rank_table
+from bgbench.scoring.standings import rank_table
 from bgbench.scoring.table import Table
 from bgbench.scoring.thresholds import ThresholdCounts
 

@@ -29,6 +29,8 @@ _OUR_KINDS: dict[str, Kind] = {"bgbench.methods.command": "command", "bgbench.me
 
 @dataclass(frozen=True)
 class Blueprint:
+    """How to build a model or a refiner."""
+
     target: Any  # a class, or its importable name
     settings: dict[str, Any]
 

@@ -13,6 +13,7 @@ from bgbench.frames.images import encode
 from bgbench.report.contact_sheet import contact_sheet
 from bgbench.report.progress import progress_bar
 from bgbench.settings import catalog
+from bgbench.settings.words import counted
 from bgbench.storage.outputs import OutputFolder, safe_name
 
 _ACTIONS = ("list", "check", "fetch", "export")
@@ -23,7 +24,8 @@ def _summary(source: Source) -> str:
     if source.root is None:
         return f"{len(present)} videos, made on demand"
     listed = sum(map(len, source.protocol.videos.values()))
-    return f"{len(present)}{f' of {listed}' * bool(listed)} videos in {source.root}"
+    count = f"{len(present)} of {listed} videos" if listed else counted(len(present), "video")
+    return f"{count} in {source.root}"
 
 
 def _save_picture(sheet: bytes, name: str, source: Source, output: str | None) -> Path:

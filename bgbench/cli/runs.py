@@ -17,7 +17,7 @@ from bgbench.runs import saved_masks
 from bgbench.runs.mask_sets import MaskSet
 from bgbench.runs.plan import Request
 from bgbench.runs.splits import Split, resolve_split
-from bgbench.runs.sweep import LOG, SCORES, Outcome, run_requests
+from bgbench.runs.sweep import SCORES, run_requests
 from bgbench.scoring.metrics import metric_named
 from bgbench.settings.parameters import checked, checked_settings
 from bgbench.storage.outputs import OutputFolder, table_files
@@ -31,11 +31,6 @@ def chosen_frames(settings: Settings) -> Selection | None:
 
 def chosen_split(settings: Settings) -> Split | None:
     return resolve_split(*settings.group("split")) if "split" in settings.choices else None
-
-
-def _finish(outcome: Outcome) -> None:
-    if outcome.failures:
-        raise BgbenchError(f"{outcome.complaint()}\nDetails are in {outcome.output.path / LOG}.")
 
 
 def _run_and_print(requests: list[Request], composition: Composition, save_masks: bool = False) -> None:
@@ -58,13 +53,11 @@ def _run_and_print(requests: list[Request], composition: Composition, save_masks
         print_table(table)
     if tables:
         reused = len(outcome.keys) - outcome.computed
-        print(
-            f"\nScores: {output.path / SCORES}"
-            + f" ({reused} of {len(outcome.keys)} units were stored already)" * bool(reused)
-        )
+        remark = f" ({reused} of {len(outcome.keys)} units were stored already)" if reused else ""
+        print(f"\nScores: {output.path / SCORES}{remark}")
         if save_masks:
             print(f"Masks: {output.path / saved_masks.FOLDER}")
-    _finish(outcome)
+    outcome.raise_failures()
 
 
 def run_command(options: Namespace) -> None:
@@ -116,4 +109,4 @@ def reproduce_command(options: Namespace, what: str) -> None:
         print_table(table)
     print(f"\nWritten to {output.path}: {', '.join(path.name for path in result.files)}")
     if result.outcome:
-        _finish(result.outcome)
+        result.outcome.raise_failures()

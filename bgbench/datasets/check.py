@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +16,12 @@ from bgbench.frames.footage import Footage, ImageFootage, spread
 
 _MOST_LISTED = 20
 _PICTURED, _LOOKED_AT = 6, 60
+
+
+@runtime_checkable
+class SelfChecking(Protocol):
+    def check(self, sequence: Sequence) -> list[str]:
+        """The problems that only this adapter can find."""
 
 
 @dataclass(frozen=True)
@@ -74,4 +81,6 @@ def examine(source: Source, name: str) -> Findings:
         problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED} more."]
     if problems:
         return Findings(problems, readings)
-    return Findings(getattr(source.adapter, "check", lambda _: [])(sequence), readings, _examples(sequence))
+    if isinstance(source.adapter, SelfChecking):
+        problems = source.adapter.check(sequence)
+    return Findings(problems, readings, _examples(sequence))

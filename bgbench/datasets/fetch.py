@@ -72,7 +72,12 @@ def _fetch_one(source: Source, url: str, name: str, destination: Path) -> None:
 
 
 def fetch(source: Source, download: dict[str, str] | None) -> str:
-    """Returns what to tell the user."""
+    """Download the wanted sequences that are absent, and return what to tell the user.
+
+    Args:
+        source: The dataset.
+        download: Its `base` URL, and each `sequence`'s path under that. None if it has no direct link.
+    """
     if source.root is None:
         return f"{source.name} is made on demand, and needs no download."
     if not download:

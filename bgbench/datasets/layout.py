@@ -13,6 +13,7 @@ _LEAVES = {"input", "groundtruth"}
 
 
 def plain(name: str) -> str:
+    """Without what varies between copies: letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
@@ -31,6 +32,7 @@ def folders(root: Path) -> Iterator[Path]:
 
 
 def child(folder: Path, *names: str) -> Path | None:
+    """The first of `names` that the folder holds, however it is spelt there."""
     present = {plain(path.name): path for path in folder.iterdir()}
     return next((present[plain(name)] for name in names if plain(name) in present), None)
 

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, runtime_checkable
+from typing import Protocol as Interface
 
 from bgbench.datasets.sequence import Dataset, Sequence
 from bgbench.errors import BgbenchError, unknown
@@ -16,6 +17,14 @@ from bgbench.settings.parameters import changes, checked_settings, construct, me
 from bgbench.storage.digests import digest
 
 _NOT_SETTINGS = ("_target_", "name", "description", "obtain", "download", "protocol", "root", "sequences")
+
+
+@runtime_checkable
+class Benchmark(Interface):
+    """An adapter for a fixed set of videos, so that a table can say when some are missing."""
+
+    def expected(self) -> dict[str, list[str]]:
+        """All of them, by category."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +39,13 @@ class Source:
     wanted: tuple[str, ...] | None
     obtain: str
     settings_digest: str  # of all that can change a video, whether it is a default or not
-    choice: dict[str, Any] = field(
-        default_factory=dict
-    )  # its registered name under "", and the settings that it changes
+    entry: str  # the name that it was asked for by, which `name` may replace
+    changed: dict[str, Any]  # the settings that differ from that entry's, but for `sequences`
+
+    @property
+    def is_named_by_folders(self) -> bool:
+        """Whether a sequence's name is only its folder's, and decides nothing about it."""
+        return getattr(self.adapter, "is_named_by_folders", False)
 
     def present(self) -> dict[str, str]:
         """The wanted sequences, with their categories. Raises if any is absent."""
@@ -50,6 +63,7 @@ class Source:
         return {name: found[name] for name in names}
 
     def open(self, name: str) -> Sequence:
+        """Raises unless it has truth, and a frame for all of that."""
         try:
             sequence = self.adapter.open(name)
         except OSError as error:
@@ -99,7 +113,7 @@ def resolve_dataset(
         raise BgbenchError("dataset.sequences is empty. Name at least one, or leave it out for all.")
     adapter = construct(adapter_class, settings, wanted=wanted)
     rules = {**getattr(adapter, "protocol", {}), **config.get("protocol", {})}
-    if hasattr(adapter, "expected"):
+    if isinstance(adapter, Benchmark):
         rules["videos"] = adapter.expected()
     # These say where the videos are and which are taken, and leave each video as it is.
     decisive = Describer()({k: v for k, v in settings.items() if k not in ("root", "truth", "year")})
@@ -112,5 +126,6 @@ def resolve_dataset(
         wanted=wanted,
         obtain=config.get("obtain", ""),
         settings_digest=digest(decisive),
-        choice={"": name} | Describer()({k: v for k, v in changes(defaults, config).items() if k != "sequences"}),
+        entry=name,
+        changed=Describer()({k: v for k, v in changes(defaults, config).items() if k != "sequences"}),
     )

@@ -14,6 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
+import numpy as np
+
 from bgbench.annotations.pictures import MaskPictures
 from bgbench.annotations.settling import Labels
 from bgbench.errors import BgbenchError, unknown
@@ -70,9 +72,9 @@ class Command:
         self._labels = checked("labels", labels, Labels)
         self._values = {"seed": seed, "frame_rate": frame_rate, **parameters}
         fields = {name for word in self._words for name in _FIELD.findall(word)} - {""}
-        for name in sorted(fields - {*_GIVEN, *parameters}):
+        if name := min(fields - {*_GIVEN, *parameters}, default=None):
             raise BgbenchError(f"The command has {{{name}}}: set algorithm.{name}, or write {{{{ for a plain brace.")
-        for name in sorted(parameters.keys() - fields):
+        if name := min(parameters.keys() - fields, default=None):
             raise unknown("command parameter", name, {*fields, "time_limit", "looks_ahead", "labels"} - {*_GIVEN})
         if "masks" not in fields:
             raise BgbenchError("algorithm.command must have {masks}, the folder that the program is to write to.")
@@ -102,9 +104,8 @@ class Command:
                 seconds = self._run(words, log) / len(reel)
                 images, numbers = numbered_images(masks), range(1, len(reel) + 1)
                 require(images, numbers, masks, "mask", "The program must write one for each frame, with its number.")
-                for step in StoredMasks(MaskPictures(images.only(numbers), self._labels), self._looks_ahead).steps(
-                    reel
-                ):
+                written = StoredMasks(MaskPictures(images.only(numbers), self._labels), self._looks_ahead)
+                for step in written.steps(reel):
                     if step.masks[0].shape != size:
                         raise BgbenchError(f"The program's masks are {size_of(step.masks[0])}, unlike the frames.")
                     yield step._replace(seconds=[seconds])
@@ -145,7 +146,7 @@ def _as_files(reel: Reel) -> Path:
         folder = Path(reel.shared.cleanup.enter_context(TemporaryDirectory(prefix="bgbench-")), "frames")
         folder.mkdir()
 
-        def write(index: int, frame: Any) -> None:
+        def write(index: int, frame: np.ndarray) -> None:
             (path := folder / f"in{index + 1:06d}.png").write_bytes(encode(frame))
             path.chmod(0o444)  # the next program reads the same files
 

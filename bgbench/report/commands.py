@@ -11,6 +11,8 @@ from typing import Any
 from bgbench.results.units import Unit
 from bgbench.settings.parameters import spelt
 
+_KEYWORDS = ("true", "false", "null", "inf", "nan")
+
 
 def _value(value: Any) -> str:
     """In Hydra's grammar."""
@@ -20,13 +22,7 @@ def _value(value: Any) -> str:
         return f"{{{','.join(f'{key}:{_value(inner)}' for key, inner in value.items())}}}"
     if not isinstance(value, str):
         return spelt(value)
-    if re.fullmatch(r"[A-Za-z_/][\w./-]*", value, re.ASCII) and value.lower() not in (
-        "true",
-        "false",
-        "null",
-        "inf",
-        "nan",
-    ):
+    if re.fullmatch(r"[A-Za-z_/][\w./-]*", value, re.ASCII) and value.lower() not in _KEYWORDS:
         return value
     escaped = re.sub(r'(\\*)("|$)', lambda m: 2 * m[1] + ("\\" + m[2] if m[2] else ""), value)
     return f'"{escaped}"'
@@ -48,22 +44,27 @@ def _request(unit: Unit) -> dict[str, Any]:
 
 def commands_for(units: Sequence[Unit]) -> list[str]:
     """One for each group of a row's `units` that share their settings and seeds."""
-    seeds: dict[tuple[str, str], set[int | None]] = {}
+    seeds: dict[tuple[str, str], set[int]] = {}
     for unit in units:
-        seeds.setdefault((json.dumps(_request(unit)), unit.sequence), set()).add(unit.seed)
-    groups: dict[tuple[str, tuple[Any, ...]], list[str]] = {}
+        own = seeds.setdefault((json.dumps(_request(unit)), unit.sequence), set())
+        if unit.seed is not None:
+            own.add(unit.seed)
+    groups: dict[tuple[str, tuple[int, ...]], list[str]] = {}
     for (request, sequence), own in seeds.items():
-        groups.setdefault((request, tuple(sorted(own - {None}))), []).append(sequence)  # type: ignore[type-var]
+        groups.setdefault((request, tuple(sorted(own))), []).append(sequence)
     commands = []
     for (request, numbers), sequences in groups.items():
         if not (settings := json.loads(request)):
             continue
-        masks = settings.pop("masks", None)
-        words = ["score", _near(masks)] if masks else ["run", "-m"] if len(numbers) > 1 else ["run"]
+        if masks := settings.pop("masks", None):
+            words = ["score", _near(masks)]
+        else:
+            words = ["run", "-m"] if len(numbers) > 1 else ["run"]
         if settings.get("dataset.root"):
             settings["dataset.root"] = _near(settings["dataset.root"])
         settings["dataset.sequences"] = sorted(sequences)
         words += [f"{key}={_value(value)}" for key, value in settings.items()]
-        words += [f"seed={','.join(map(str, numbers))}"] if any(numbers) else []
+        if any(numbers):
+            words.append(f"seed={','.join(map(str, numbers))}")
         commands.append(shlex.join(["bgbench", *words]))
     return commands

@@ -10,17 +10,20 @@ from jinja2 import Environment, PackageLoader
 
 from bgbench.errors import BgbenchError, unknown
 from bgbench.report import plots
+from bgbench.report.choosing import comparable_leaders, responses, units_of
 from bgbench.report.commands import commands_for
+from bgbench.report.figure import Figure
 from bgbench.report.overlay import LEGEND
 from bgbench.report.progress import progress_bar
 from bgbench.report.viewer import video_view
 from bgbench.results.store import Store
 from bgbench.results.view import Results
 from bgbench.scoring.comparison import seed_table, significance_table
+from bgbench.scoring.contest import Contest
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.metrics import metric_named
-from bgbench.scoring.published import published_name, published_table, with_published
-from bgbench.scoring.standings import Contest, tables_of
+from bgbench.scoring.published import further_published, with_published
+from bgbench.scoring.standings import tables_of
 from bgbench.scoring.table import Table
 from bgbench.settings.parameters import Within, spelt_out
 from bgbench.storage.outputs import OutputFolder, table_files
@@ -45,20 +48,11 @@ class PaperStyle:
         return table.shaped([name for name in self.columns or () if name in own] or None, self.digits, self.ranks)
 
 
-def _published_tables(contest: Contest) -> list[Table]:
-    name, tables = published_name(contest), [with_published(contest)]
-    if name and not contest.is_complete:
-        tables.append(published_table(name))
-    if name == "cdnet2012":
-        tables.append(with_published(contest, "cdnet2014"))
-    return [table for table in tables if table]
-
-
 def _ablations(results: Results, contest: Contest) -> list[Table]:
     return [results.ablation(base, contest) for base, swept in contest.swept_defaults().items() if swept]
 
 
-def _chart(title: str, figure: plots.Figure, note: str = "") -> dict[str, Any]:
+def _chart(title: str, figure: Figure, note: str = "") -> dict[str, Any]:
     """Its key becomes HTML, which can wrap."""
     key = plots.take_key(figure)
     figure.set_size_inches(_CHART_SIZE)
@@ -72,7 +66,7 @@ def _charts(results: Results, contest: Contest) -> list[dict[str, Any]]:
     charts = [_chart("Precision and recall", plots.precision_recall(results, contest), note)]
     if contest.scores["fps"].notna().any():
         charts.append(_chart("Accuracy against speed", plots.accuracy_against_speed(results, contest)))
-    for name in plots.responses(results, contest):
+    for name in responses(results, contest):
         charts.append(_chart(f"Response to {name}", plots.response_curves(results, contest, name)))
     return charts
 
@@ -98,7 +92,7 @@ def _section(results: Results, contest: Contest, budget: float, advance: Callabl
     rankings = tables_of(contest)
     labels, videos = [row.label for row in rankings[0].rows], []
     for category, name in contest.videos:
-        keys = plots.units_of(contest, name, labels[:_MOST_VIEWED], category)
+        keys = units_of(contest, name, labels[:_MOST_VIEWED], category)
         title = f"{category}: {name}" if contest.protocol.columns == "category" else name
         videos.append({"title": title, "view": video_view(results, keys, budget) if keys else None})
         advance()
@@ -109,13 +103,13 @@ def _section(results: Results, contest: Contest, budget: float, advance: Callabl
         defined = [video for video in among if not math.isnan(scores[label][video])]
         return contest.videos.index(min(defined, key=lambda video: sign * scores[label][video], default=among[0]))
 
-    charted = plots.comparable_leaders(contest)
+    charted = comparable_leaders(contest)
     return {
         "contest": contest,
         "metric": metric_named(contest.metric),
         "rankings": rankings + _ablations(results, contest),
         "comparisons": [table for table in (significance_table(contest), seed_table(contest)) if table.rows],
-        "published": _published_tables(contest),
+        "published": [table for table in (with_published(contest), *further_published(contest)) if table],
         "labels": labels,
         "weakest": weakest,
         "uncharted": [label for label in labels if label not in charted],
@@ -134,11 +128,8 @@ def write_report(folder: Path, metric: str | None = None, style: PaperStyle | No
         metric: By which to rank. By default that of the last run.
         style: Of the Markdown and LaTeX.
     """
-    results, output, style = (
-        Results(folder, metric or Store(folder).last_metric()),
-        OutputFolder(folder),
-        style or PaperStyle(),
-    )
+    results = Results(folder, metric or Store(folder).last_metric())
+    output, style = OutputFolder(folder), style or PaperStyle()
     if not results.records and not results.failures:
         raise BgbenchError(f"{folder} holds no finished unit. Give the output folder of a bgbench run.")
     output.claim("report.html", *table_files("report"))
@@ -152,8 +143,8 @@ def write_report(folder: Path, metric: str | None = None, style: PaperStyle | No
         table for section in sections for part in ("rankings", "comparisons", "published") for table in section[part]
     ]
     known = {name for table in tables for column in table.columns for name in (column.key, column.heading)}
-    for name in set(style.columns or ()) - known:
-        raise unknown("column", name, known)
+    if strangers := [name for name in style.columns or () if name not in known]:
+        raise unknown("column", strangers[0], known)
     write_tables(output, "report", [style.shaped(table) for table in tables], style.transpose)
     templates = Environment(
         loader=PackageLoader("bgbench.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True

@@ -8,19 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.patches import Patch
 
 from bgbench.errors import BgbenchError, unknown
+from bgbench.report.choosing import comparable_leaders, leaders, required_units, responses, units_of
 from bgbench.report.figure import Figure, plain_text
-from bgbench.report.overlay import LEGEND, error_overlay
+from bgbench.report.tiles import frame_tiles, picture_grid
 from bgbench.results.store import common_frames
-from bgbench.results.view import Results, unpack
+from bgbench.results.view import Results
+from bgbench.scoring.contest import Contest
 from bgbench.scoring.metrics import metric_named
-from bgbench.scoring.standings import OVERALL, Contest, rank_table
-from bgbench.settings.parameters import spelt_out
 
-MOST_METHODS = 12  # the best of a long sweep; more lines than this cannot be read
-_MOST_TICKS = 12
+_MOST_TICKS = _MOST_VIDEOS = 12
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#888888")
 _SIGNS = dict(zip("osD^vP*X<>ph", "●■◆▲▼✚★✖◀▶⬟⬢", strict=True))  # each marker, and the character that looks like it
 Source = Results | str | Path
@@ -30,17 +28,6 @@ Dataset = Contest | str | None
 def _opened(source: Source, dataset: Dataset) -> tuple[Results, Contest]:
     results = source if isinstance(source, Results) else Results(source)
     return results, results.contest(dataset)
-
-
-def leaders(contest: Contest) -> list[str]:
-    return [row.label for row in rank_table(contest).rows][:MOST_METHODS]
-
-
-def comparable_leaders(contest: Contest) -> list[str]:
-    """The best rows that can share a chart: those with the same videos as the very best."""
-    labels = [row.label for row in rank_table(contest).rows if row.values]
-    alike = contest.on_the_same_videos(labels[0]) if labels else []
-    return [label for label in labels if label in alike][:MOST_METHODS]
 
 
 def _overall(contest: Contest, metric: str) -> pd.Series:
@@ -62,20 +49,6 @@ def take_key(figure: Figure) -> list[tuple[str, str, str]]:
     return [(line.get_label().replace(r"\$", "$"), line.get_color(), _SIGNS[line.get_marker()]) for line in lines]
 
 
-def units_of(
-    contest: Contest, sequence: str, methods: Sequence[str] | None = None, category: str | None = None
-) -> dict[str, str]:
-    """Each method's key on one sequence, for its first seed that finished."""
-    rows = contest.scores[contest.scores["sequence"] == sequence]
-    if rows.empty:
-        raise unknown("sequence", sequence, set(contest.scores["sequence"]))
-    rows = rows[rows["tp"].notna() & (rows["category"] == (category or rows["category"].iloc[0]))].drop_duplicates(
-        "label"
-    )
-    keys = dict(zip(rows["label"], rows["key"], strict=True))
-    return {label: keys[label] for label in methods or leaders(contest) if label in keys}
-
-
 def _chart(width: float, height: float, **labels: Any) -> tuple[Figure, Any]:
     figure = Figure(width, height)
     axes = figure.subplots()
@@ -92,6 +65,12 @@ def _with_legend(figure: Figure) -> Figure:
 
 
 def accuracy_against_speed(source: Source, dataset: Dataset = None) -> Figure:
+    """The best rows' overall scores against their frames a second.
+
+    Args:
+        source: A `Results`, or the path of an output folder.
+        dataset: Its name, where the folder holds several.
+    """
     _, contest = _opened(source, dataset)
     title = metric_named(contest.metric).title
     figure, axes = _chart(8, 4, xlabel="Frames a second", ylabel=title, xscale="log")
@@ -107,7 +86,12 @@ def accuracy_against_speed(source: Source, dataset: Dataset = None) -> Figure:
 def precision_recall(source: Source, dataset: Dataset = None, sequence: str | None = None) -> Figure:
     """Lines sweep a pixel model's threshold, before post-processing; dots are the finished masks.
 
-    Both are averaged as the table's scores are, over the videos or over one `sequence`.
+    Both are averaged as the table's scores are.
+
+    Args:
+        source: A `Results`, or the path of an output folder.
+        dataset: Its name, where the folder holds several.
+        sequence: Take this video alone.
     """
     results, contest = _opened(source, dataset)
     if sequence:
@@ -141,48 +125,24 @@ def _mean_curve(results: Results, contest: Contest, label: str) -> list[pd.Serie
 def error_over_time(
     source: Source, sequence: str, dataset: Dataset = None, methods: Sequence[str] | None = None
 ) -> Figure:
+    """The share of each frame's scored pixels that each method gets wrong, for its first seed.
+
+    Args:
+        source: A `Results`, or the path of an output folder.
+        sequence: The video's name.
+        dataset: Its name, where the folder holds several.
+        methods: The labels of the rows to show, in order. By default the best.
+    """
     results, contest = _opened(source, dataset)
-    methods = methods or leaders(contest)
-    keys = units_of(contest, sequence, methods)
+    keys = required_units(contest, sequence, methods)
     figure, axes = _chart(10, max(2.6, 0.24 * len(keys)), xlabel="Frame", ylabel="Wrong pixels (%)")
-    for label, style in _styles(methods):
+    for label, style in _styles(methods or leaders(contest)):
         if label in keys:
             counts = results.frames(keys[label])
             wrong = 100 * counts["errors"] / counts[["tp", "fp", "fn", "tn"]].sum(axis=1)
             axes.plot(wrong, linewidth=0.9, **style | ({"marker": None} if len(wrong) > 20 else {}))
     axes.set_ylim(bottom=0)
     return _with_legend(figure)
-
-
-def picture_grid(
-    rows: Mapping[str, Sequence[np.ndarray | None]], headings: Sequence[str], legend: bool = False
-) -> Figure:
-    height, width = next(tile for tiles in rows.values() for tile in tiles if tile is not None).shape[:2]
-    size = 1.7 if len(headings) > 5 else 2.6
-    figure = Figure(size * len(headings) + 0.4, size * min(height / width, 2) * len(rows) + 0.6)
-    figure.get_layout_engine().set(w_pad=0.015, h_pad=0.015, wspace=0, hspace=0)  # type: ignore[union-attr, call-arg]
-    grid = figure.subplots(len(rows), len(headings), squeeze=False)
-    for line, (name, tiles) in zip(grid, rows.items(), strict=True):
-        line[0].set_ylabel(plain_text(name, 19), fontsize=8)
-        for axes, tile in zip(line, tiles, strict=True):
-            axes.set(xticks=[], yticks=[], frame_on=False)
-            if tile is not None:
-                axes.imshow(tile, cmap="gray", vmin=0, vmax=255 if tile.dtype == np.uint8 else 1)
-    for axes, heading in zip(grid[0], headings, strict=True):
-        axes.set_title(plain_text(heading, 22), fontsize=9)
-    if legend:
-        patches = [
-            Patch(facecolor=f"#{bytes(rgb).hex()}", edgecolor="grey", label=name) for name, rgb in LEGEND.items()
-        ]
-        figure.legend(handles=patches, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
-    return figure
-
-
-def frame_tiles(results: Results, keys: Mapping[str, str], frame: int) -> list[np.ndarray]:
-    """The input, the truth, and each unit's errors."""
-    image, truth = results.picture(next(iter(keys.values())), frame)
-    masks = [unpack(results.packed_masks(key)[frame], truth.shape) for key in keys.values()]
-    return [image, truth, *(error_overlay(image, truth, mask) for mask in masks)]
 
 
 def chosen_frames(
@@ -195,46 +155,59 @@ def chosen_frames(
     """A paper's figure, with a row for each frame and a column for each method.
 
     Args:
-        source: The results.
+        source: A `Results`, or the path of an output folder.
         frames: By sequence, one or more frames whose masks were kept, as in `{"highway": [700, 1315]}`.
-        methods: Their labels, in order. By default the best.
-        dataset: Where the folder holds several.
+        methods: The labels of the rows to show, in order. By default the best.
+        dataset: Its name, where the folder holds several.
         errors: Colour the errors. If false, show the masks as they are.
     """
     results, contest = _opened(source, dataset)
     methods, rows = methods or leaders(contest), {}
     for sequence, numbers in frames.items():
-        keys = units_of(contest, sequence, methods)
-        for label in set(methods) - keys.keys():
-            raise unknown(f"method on {sequence}", label, units_of(contest, sequence, list(contest.scores["label"])))
+        keys = required_units(contest, sequence, methods)
         kept = sorted(set.intersection(*(set(results.packed_masks(key)) for key in keys.values())))
         for number in np.atleast_1d(numbers).tolist():
             if number not in kept:
                 raise BgbenchError(f"These methods kept the masks of {sequence}'s frames {kept}, and not of {number}.")
             tiles = frame_tiles(results, keys, number)
-            rows[f"{sequence} {number}"] = (
-                tiles if errors else [*tiles[:2], *(results.masks(key)[number] for key in keys.values())]
-            )
+            if not errors:
+                tiles[2:] = [results.masks(key)[number] for key in keys.values()]
+            rows[f"{sequence} {number}"] = tiles
     return picture_grid(rows, ["input", "truth", *methods], legend=errors)
 
 
 def worst_frames(
     source: Source, sequence: str, dataset: Dataset = None, methods: Sequence[str] | None = None, count: int = 3
 ) -> Figure:
-    """For one method, its very worst frames. For several, the worst of the frames that all of them kept."""
+    """For one method, its very worst frames. For several, the worst of the frames that all of them kept.
+
+    Args:
+        source: A `Results`, or the path of an output folder.
+        sequence: The video's name.
+        dataset: Its name, where the folder holds several.
+        methods: The labels of the rows to show, in order. By default the best.
+        count: How many frames to show.
+    """
     results, contest = _opened(source, dataset)
-    keys = units_of(contest, sequence, methods)
-    if not keys:
-        raise unknown("method", methods, set(contest.scores["label"]))
+    if not (keys := required_units(contest, sequence, methods)):
+        raise BgbenchError(f"None of the best rows has a result on {sequence}. Name others with methods=[...].")
     rows = {f"frame {n}": frame_tiles(results, keys, n) for n in results.worst_shared_frames(keys.values(), count)}
     return picture_grid(rows, ["input", "truth", *keys], legend=True)
 
 
 def overview(source: Source, dataset: Dataset = None, methods: Sequence[str] | None = None) -> Figure:
-    """One frame of each sequence, chosen from the truth alone: of the kept frames, the one with most foreground."""
+    """One frame of each sequence, chosen from the truth alone: of the kept frames, the one with most foreground.
+
+    Args:
+        source: A `Results`, or the path of an output folder.
+        dataset: Its name, where the folder holds several.
+        methods: The labels of the rows to show, in order. By default the best.
+    """
     results, contest = _opened(source, dataset)
-    methods = methods or leaders(contest)
-    names = [name for _, name in contest.videos][:MOST_METHODS]
+    methods, known = methods or leaders(contest), set(contest.scores["label"])
+    if strangers := [label for label in methods if label not in known]:
+        raise unknown("method", strangers[0], known)
+    names = [name for _, name in contest.videos if units_of(contest, name, methods)][:_MOST_VIDEOS]
     rows: dict[str, list[np.ndarray | None]] = {name: [] for name in ("input", "truth", *methods)}
     for name in names:
         keys = units_of(contest, name, methods)
@@ -246,26 +219,14 @@ def overview(source: Source, dataset: Dataset = None, methods: Sequence[str] | N
     return picture_grid(rows, names, legend=True)
 
 
-def responses(results: Results, contest: Contest) -> dict[str, dict[str, pd.Series]]:
-    """For each swept parameter, the overall score against it: a series for each setting of all the others."""
-    overall = {row.label: row.values[OVERALL] for row in rank_table(contest).rows if OVERALL in row.values}
-    units = {label: unit for label, unit in results.units(contest).items() if label in overall}
-    found: dict[str, dict[str, pd.Series]] = {}
-    for name in sorted({name for unit in units.values() for name in unit.changed}):
-        lines: dict[str, dict[Any, float]] = {}
-        for label, unit in units.items():
-            if name in unit.settings:
-                others = spelt_out({key: unit.settings.get(key) for key in unit.changed if key != name})
-                value = unit.settings[name]
-                position = value if type(value) in (int, float) else str(value)
-                lines.setdefault(f"{unit.algorithm} {others}".strip(), {})[position] = overall[label]
-        if series := {line: pd.Series(points) for line, points in lines.items() if len(points) > 1}:
-            found[name] = dict(sorted(series.items(), key=lambda item: -len(item[1]))[:MOST_METHODS])
-    return found
-
-
 def response_curves(source: Source, dataset: Dataset = None, parameter: str | None = None) -> Figure:
-    """The overall score against each swept parameter, or against one."""
+    """The overall score against each swept parameter.
+
+    Args:
+        source: A `Results`, or the path of an output folder.
+        dataset: Its name, where the folder holds several.
+        parameter: Show this one alone.
+    """
     results, contest = _opened(source, dataset)
     swept = responses(results, contest)
     if swept and parameter:
@@ -275,11 +236,10 @@ def response_curves(source: Source, dataset: Dataset = None, parameter: str | No
     if not swept:
         raise BgbenchError("No parameter was swept here. Run, for instance: bgbench run -m algorithm.sd_mult=0,0.6,1")
     columns = min(len(swept), 3)
-    figure = Figure(max(3.6 * columns, 6), 3 * -(-len(swept) // columns))
+    rows = -(-len(swept) // columns)
+    figure = Figure(max(3.6 * columns, 6), 3 * rows)
     for index, (name, lines) in enumerate(swept.items(), 1):
-        axes = figure.add_subplot(
-            -(-len(swept) // columns), columns, index, sharey=figure.axes[0] if figure.axes else None
-        )
+        axes = figure.add_subplot(rows, columns, index, sharey=figure.axes[0] if figure.axes else None)
         numeric = all(line.index.dtype.kind in "if" for line in lines.values())
         for label, style in _styles(list(lines)):
             line = lines[label] if numeric else lines[label].rename(lambda value: plain_text(str(value)))
@@ -288,11 +248,11 @@ def response_curves(source: Source, dataset: Dataset = None, parameter: str | No
             values = sorted({value for line in lines.values() for value in line.index})
             axes.set_xscale("log" if 0 < 10 * values[0] < values[-1] else "linear")
             ticks = values[:: -(-len(values) // _MOST_TICKS)]
-            axes.set_xticks(ticks, [f"{value:g}" for value in ticks], rotation=45 * (len(ticks) > 6))
+            axes.set_xticks(ticks, [f"{value:g}" for value in ticks], rotation=45 if len(ticks) > 6 else 0)
             axes.minorticks_off()
-        axes.set(
-            xlabel=plain_text(name), ylabel=metric_named(contest.metric).title if (index - 1) % columns == 0 else None
-        )
+        axes.set_xlabel(plain_text(name))
+        if (index - 1) % columns == 0:
+            axes.set_ylabel(metric_named(contest.metric).title)
         axes.grid(alpha=0.25)
         axes.legend(fontsize="x-small", frameon=False)
     return figure

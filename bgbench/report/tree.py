@@ -3,9 +3,11 @@
 import numpy as np
 
 from bgbench.algorithms.mbgs.silhouettes import COLUMNS, ROWS, Silhouettes
-from bgbench.report.plots import Figure
+from bgbench.report.figure import Figure
 
-_MEMBERS, _LEVELS, _GAP = (5, 3, 1.7)  # members shown under a leaf; levels shown under the root; rows between levels
+_MEMBERS = 5  # shown under a leaf
+_LEVELS = 3  # shown under the root
+_GAP = 1.7  # rows between levels
 
 
 def silhouette_tree(library: Silhouettes) -> Figure:
@@ -32,8 +34,9 @@ def silhouette_tree(library: Silhouettes) -> Figure:
                 axes.plot(
                     [place(path[:-1]), place(path)], [(level - 1) * _GAP + 0.97, level * _GAP], "k", linewidth=0.7
                 )
-            for row, member in enumerate(members[: _MEMBERS * (level == depth)]):
-                show(member, place(path), depth * _GAP + 1.2 + row)
+            if level == depth:
+                for row, member in enumerate(members[:_MEMBERS]):
+                    show(member, place(path), depth * _GAP + 1.2 + row)
     axes.set(
         xlim=(-0.6, len(leaves) - 0.4),
         ylim=(rows, -0.1),

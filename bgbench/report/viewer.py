@@ -17,6 +17,7 @@ from bgbench.results.view import Results, unpack
 _MOST_POINTS = 160  # of a line
 _WIDEST, _NARROWEST = 720, 48
 _PALETTE = [0, 0, 0, *(level for colour in LEGEND.values() for level in colour)]
+_OPTIONS: dict[str, dict[str, Any]] = {"RGB": {"quality": 70}, "P": {"transparency": 0, "bits": 2}}  # by mode
 Frames = dict[int, tuple[Image.Image, Image.Image, dict[str, Image.Image]]]  # input, truth, and each method's errors
 
 
@@ -25,10 +26,7 @@ def _uri(image: Image.Image, width: int) -> str:
     is_photo, buffer = image.mode == "RGB", BytesIO()
     if width < image.width:
         image = image.resize(size, Image.Resampling.BILINEAR if is_photo else Image.Resampling.NEAREST)
-    options: dict[str, Any] = (
-        {"quality": 70} if is_photo else {"transparency": 0, "bits": 2} if image.mode == "P" else {}
-    )
-    image.save(buffer, "JPEG" if is_photo else "PNG", **options)
+    image.save(buffer, "JPEG" if is_photo else "PNG", **_OPTIONS.get(image.mode, {}))
     return f"data:image/{'jpeg' if is_photo else 'png'};base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
@@ -71,8 +69,9 @@ def video_view(results: Results, keys: Mapping[str, str], budget: float) -> dict
         keys: Each method's unit on the video, by label.
         budget: Characters for its pictures.
     """
-    counts = {label: results.frames(key) for label, key in keys.items()}
-    masks = {label: results.packed_masks(key) for label, key in keys.items()}
+    counts, masks = {}, {}
+    for label, key in keys.items():  # together, so that the store reads each file once
+        counts[label], masks[label] = results.frames(key), results.packed_masks(key)
     scored = next(iter(counts.values())).index
     worst = {label: int(counts[label]["errors"][list(masks[label])].idxmax()) for label in keys}
     frames: Frames = {}

@@ -6,6 +6,7 @@ from typing import Any
 from bgbench.algorithms.registry import Method, missing_extra, resolve_method
 from bgbench.datasets.registry import Source, resolve_dataset
 from bgbench.reproduce.result import Reproduction
+from bgbench.runs.job import Engine
 from bgbench.runs.plan import Request
 from bgbench.runs.sweep import Outcome, run_requests
 from bgbench.settings import catalog
@@ -80,7 +81,10 @@ def _with_tuned_row(outcome: Outcome) -> tuple[Outcome, list[str]]:
     return replace(outcome, keys=outcome.keys | tuned), [] if tuned else [hint]
 
 
-def reproduce_table(name: str, output: OutputFolder, seed: int, settings: dict[str, Any], engine: Any) -> Reproduction:
+def reproduce_table(
+    name: str, output: OutputFolder, seed: int, settings: dict[str, Any], engine: Engine
+) -> Reproduction:
+    """Run one of `BENCHMARKS`, and write its tables and picture. `settings` are its dataset's."""
     benchmark = BENCHMARKS[name]
     source, hints = _source(benchmark, settings)
     absent = {
@@ -95,23 +99,24 @@ def reproduce_table(name: str, output: OutputFolder, seed: int, settings: dict[s
     # Imported late: workers need not wait for pandas and matplotlib.
     from bgbench.report.plots import overview
     from bgbench.scoring.formats import write_tables
-    from bgbench.scoring.published import published_name, published_table, with_published
-    from bgbench.scoring.standings import tables_of
+    from bgbench.scoring.published import further_published, with_published
+    from bgbench.scoring.standings import SPEED, tables_of
 
     if name == "table3":
         outcome, hints = _with_tuned_row(outcome)
-    if not outcome.contests():
+    if not (contests := outcome.contests()):
         return Reproduction([], [], outcome)
-    (contest,) = outcome.contests()
+    (contest,) = contests
     tables = tables_of(contest)
     if beside := with_published(contest):
-        says_it_all = len(beside.columns) >= len([column for column in tables[0].columns if column.key != "fps"])
+        says_it_all = len(beside.columns) >= len([column for column in tables[0].columns if column.key != SPEED])
         tables = [beside, *tables[1:]] if says_it_all else [beside, *tables]
     for table in tables:
         for row in table.rows:
             row.ranked &= row.label != "dpgmm_con_com"  # as in the paper
     first = tables[0]
-    first.title = f"{benchmark.title}{' (synthetic stand-in)' * (source.name == 'synthetic')}. {first.title}"
+    title = f"{benchmark.title} (synthetic stand-in)" if source.name == "synthetic" else benchmark.title
+    first.title = f"{title}. {first.title}"
     first.notes += [
         _post_processing(methods),
         *(f"{algorithm} is left out: it {hint}." for algorithm, hint in absent.items()),
@@ -120,10 +125,7 @@ def reproduce_table(name: str, output: OutputFolder, seed: int, settings: dict[s
         first.notes.append(
             "DP-GMM runs with Table 1's parameters; the paper's own for this benchmark were not published."
         )
-    if (published := published_name(contest)) and not contest.is_complete:
-        tables.append(published_table(published))
-    if published == "cdnet2012" and (later := with_published(contest, "cdnet2014")):
-        tables.append(later)
+    tables += further_published(contest)
     files = write_tables(output, name, tables)
     first.notes += hints  # they hold paths of this machine, so they are printed and not filed
     if not outcome.failures:

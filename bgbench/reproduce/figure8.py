@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bgbench.api import create
-from bgbench.report.plots import Figure
+from bgbench.report.figure import Figure
 from bgbench.reproduce.result import Reproduction
 from bgbench.scoring.formats import frame_to_csv
 from bgbench.scoring.grid import Column, Row

@@ -11,8 +11,8 @@ from bgbench.algorithms.mbgs.silhouettes import Silhouettes
 from bgbench.api import create
 from bgbench.datasets.synthetic.figures import Walker
 from bgbench.datasets.synthetic.walks import EMPTY_FRAMES, Mover, Walk, experiments
-from bgbench.report.plots import picture_grid
 from bgbench.report.progress import progress_bar
+from bgbench.report.tiles import picture_grid
 from bgbench.reproduce.result import Reproduction
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.grid import Column, Row

@@ -33,9 +33,12 @@ def common_frames(scored: Sequence[int]) -> list[int]:
 
 
 class Store:
+    """The results in an `output` folder. A `key` is a `Unit.key`, which names its file."""
+
     def __init__(self, output: str | Path) -> None:
         self.folder = Path(output).expanduser().absolute() / FOLDER
         self.superseded = self.folder / "superseded"
+        self._last_read: tuple[str, dict[str, np.ndarray]] | None = None
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.npz"
@@ -48,6 +51,7 @@ class Store:
         write_archive(self._path(key), _UNIT, _VERSION, {"unit": asdict(unit), "facts": facts}, arrays)
 
     def records(self, superseded: bool = False) -> list[Record]:
+        """The current results, or else those that were set aside. A damaged one is named and left out."""
         found = []
         for path in sorted((self.superseded if superseded else self.folder).glob("[!.]*.npz")):
             try:
@@ -64,8 +68,12 @@ class Store:
         return found
 
     def arrays(self, key: str) -> dict[str, np.ndarray]:
-        path = self._path(key) if self.has(key) else self.superseded / f"{key}.npz"
-        return read_archive(path, _UNIT, _VERSION)[1]
+        """A unit's counts, curve and masks. Readers ask for them in turn, so the last unit's are kept."""
+        last = self._last_read
+        if last is None or last[0] != key:
+            path = self._path(key) if self.has(key) else self.superseded / f"{key}.npz"
+            last = self._last_read = key, read_archive(path, _UNIT, _VERSION)[1]
+        return {name: array.copy() for name, array in last[1].items()}
 
     def set_aside(self, key: str) -> None:
         self.superseded.mkdir(exist_ok=True)

@@ -30,12 +30,10 @@ class Unit:
     code: dict[str, str] = field(default_factory=dict)  # a digest for each class, and for the harness
     supervision: str = "none"
     pooled: bool = False  # its row may have other settings on other videos
-    # These say where things were. Results are known by content, so neither is part of the key.
+    # These say where things were. Results are known by content, so none is part of the key.
     location: str = ""  # of the frames and the truth
     files: dict[str, str] = field(default_factory=dict)  # that the settings name, with their digests
-    request: dict[str, Any] = field(
-        default_factory=dict
-    )  # the settings that ask for it again; no part of the key either
+    request: dict[str, Any] = field(default_factory=dict)  # the settings that ask for it again
 
     @classmethod
     def from_header(cls, stored: dict[str, Any]) -> "Unit":

@@ -64,9 +64,11 @@ class Job:
 
     @property
     def work(self) -> int:
+        """The pixels that its models will see, by which jobs are balanced and progress is shown."""
         return self.length * self.pixels * len(self.passes)
 
     def apart(self) -> list["Job"]:
+        """A job for each pass."""
         return [replace(self, passes=[tasks]) for tasks in self.passes]
 
 
@@ -130,4 +132,5 @@ class Engine(Interface):
     def is_local(self) -> bool:
         """Whether its workers have what this machine has, such as a GPU."""
 
-    def run(self, works: list[Work], progress: Progress) -> list[Failure]: ...
+    def run(self, works: list[Work], progress: Progress) -> list[Failure]:
+        """Returns once each unit of `works` is stored or has failed, with those that failed."""

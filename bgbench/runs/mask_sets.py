@@ -66,7 +66,7 @@ class MaskSet:
         return numbered_names(filter(re.compile(translate(pattern), re.IGNORECASE).match, visible_names(folder)))
 
     def locate(self, sequences: Collection[str], all_wanted: bool) -> dict[str, Path]:
-        """The folder of each sequence that has masks."""
+        """The folder of each of `sequences` that has masks. If `all_wanted`, it raises for one that has none."""
         found: dict[str, Path] = {}
         for name in sequences:
             places = self._folders.get(plain(safe_name(name))) or self._folders.get(plain(name), [])
@@ -75,7 +75,8 @@ class MaskSet:
                 raise BgbenchError(
                     f"Both {places[0]} and {places[1]} hold masks for {name}. Name the folder of one run."
                 )
-            found |= {name: places[0]} if places else {}
+            if places:
+                found[name] = places[0]
         if not found and len(sequences) == 1:
             return dict.fromkeys(sequences, self.root)
         if missing := [name for name in sequences if name not in found and (all_wanted or not found)]:
@@ -90,19 +91,18 @@ class MaskSet:
         shown = footage.numbers
         images = paired(folder, self._names(folder), footage.images if isinstance(footage, ImageFootage) else None)
         if not images:
-            raise BgbenchError(
-                f"{folder} holds no numbered images{f' that match {self.pattern}' * bool(self.pattern)}."
-            )
+            matching = f" that match {self.pattern}" if self.pattern else ""
+            raise BgbenchError(f"{folder} holds no numbered images{matching}.")
         shift = min(images) - shown[0]
         if abs(shift) == 1 and len(images) == len(shown) > 1 and max(images) == shown[-1] + shift:
             raise BgbenchError(
                 f"The masks in {folder} are numbered {min(images)}-{max(images)}, but the frames "
                 f"{shown[0]}-{shown[-1]}. Renumber the masks to match."
             )
-        covered = format_ranges(number for number in scored if number in images)
+        covered = [number for number in scored if number in images]
         remedy = "Every scored frame needs one."
-        if covered and " " not in covered:
-            remedy += f" To score only the frames that have masks, add frames={covered}."
+        if covered and covered[-1] - covered[0] + 1 == len(covered):
+            remedy += f" To score only the frames that have masks, add frames={format_ranges(covered)}."
         require(images, scored, folder, "mask", remedy)
         masks = MaskPictures(images.only(scored), self.labels)
         return replace(masks, turn=missing_turn(footage, masks.images, masks, self.orientation, "orientation"))

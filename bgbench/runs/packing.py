@@ -43,7 +43,7 @@ def _balanced(jobs: list[Job], workers: int) -> Iterator[Job]:
 
 
 def packed(videos: list[Job], workers: int) -> list[Job]:
-    """From one job for each video."""
+    """Cuts `videos`, which has one job for each video, into jobs for this many `workers`."""
     jobs = []
     for job in videos:
         # A method that is given the whole video may hold all of it, so it has a job to itself.

@@ -29,10 +29,12 @@ log = logging.getLogger("bgbench")
 
 @dataclass(frozen=True)
 class Request:
+    """One method with one seed, on the wanted sequences of one dataset."""
+
     dataset: Source
     method: Method
     seed: int = 0
-    frames: Selection | None = None
+    frames: Selection | None = None  # to score; by default all that have truth
     split: Split | None = None
     masks: MaskSet | None = None  # for a method of the kind "masks"
 
@@ -79,7 +81,7 @@ class Plan:
                 )
 
     def _open(self, source: Source, name: str, frames: Selection | None) -> OpenVideo | Exception:
-        key = source.name, source.settings_digest, source.root, getattr(source.adapter, "truth", None), name, frames
+        key = source.name, source.settings_digest, source.root, repr(source.changed.get("truth")), name, frames
         if key not in self._videos:
             try:
                 self._videos[key] = open_video(source, name, frames, self._identify.code_of(type(source.adapter))[0])
@@ -105,7 +107,7 @@ class Plan:
         if split is None or not (method.learns or split.selection):
             return {}
         videos = {name: video for name, video in opened.items() if isinstance(video, OpenVideo)}
-        if len(videos) < len(opened) and split.label:  # the others would be fitted on less than the row says
+        if len(videos) < len(opened) and split.parts_videos:  # the others would be fitted on less than the row says
             name = min(opened.keys() - videos.keys())
             raise BgbenchError(f"{name} is needed for the folds, and cannot be read: {opened[name]}")
         key = split, *map(id, videos.values())
@@ -118,8 +120,9 @@ class Plan:
         located = request.masks.locate(categories, source.wanted is not None) if request.masks else {}
         opened = {name: self._open(source, name, request.frames) for name in located or categories}
         folds, selection = self._folds(request, opened), _selection(request, opened)
+        common = self._common_to_units(request, selection)
         for name, video in opened.items():
-            unit = self._unit(request, name, categories[name], selection)
+            unit = replace(common, category=categories[name], sequence=name)
             if isinstance(video, Exception):
                 self.findings.broken[unit.video] = source.root
                 self.failures.append(Failure.of(unit, video))
@@ -141,7 +144,8 @@ class Plan:
             showing = self._showings.setdefault((id(video), unit.selection), _Showing(source, video, scored))
             showing.tasks[task.key], self.findings.planned[task.key] = task, task.unit
 
-    def _unit(self, request: Request, name: str, category: str, selection: str) -> Unit:
+    def _common_to_units(self, request: Request, selection: str) -> Unit:
+        """All that a request's units share. Their videos are left blank."""
         method, source, masks = request.method, request.dataset, request.masks
         if id(method) not in self._identities:
             self._identities[id(method)] = self._identify(method)
@@ -150,8 +154,8 @@ class Plan:
         return Unit(
             dataset=source.name,
             variant=source.variant,
-            category=category,
-            sequence=name,
+            category="",
+            sequence="",
             algorithm=method.name,
             label=f"{method.label} {split.label if split else ''}".strip(),
             origin=masks.origin if masks else identity.origin,

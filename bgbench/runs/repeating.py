@@ -14,7 +14,7 @@ from bgbench.settings.parameters import changes
 
 
 def _group(name: str, option: str, settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: option} | {f"{name}.{key}": value for key, value in settings.items() if key}
+    return {name: option} | {f"{name}.{key}": value for key, value in settings.items()}
 
 
 def _algorithm(method: Method) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def settings_of(
     source: Source, method: Method, frames: Selection | None, split: Split | None, masks: MaskSet | None
 ) -> dict[str, Any]:
     """All but the sequences and seeds, by their keys on the command line. `masks` is the folder of `bgbench score`."""
-    found = _group("dataset", source.choice.get("", source.name), source.choice)
+    found = _group("dataset", source.entry, source.changed)
     if masks:
         usual = catalog.command_config("score")
         found |= {"masks": masks.root} | {k: v for k, v in asdict(masks).items() if k in usual and v != usual[k]}

@@ -1,8 +1,6 @@
 """Which truth a method may learn from, and which it is then scored on."""
 
 import logging
-import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,17 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-import yaml
-
 from bgbench.errors import BgbenchError
-from bgbench.frames.listing import read_text
 from bgbench.frames.selection import Selection
 from bgbench.published import published_rows
+from bgbench.runs.frame_lists import listed_name, read_frame_lists
 from bgbench.runs.videos import OpenVideo
 from bgbench.settings import catalog
 from bgbench.storage.digests import digest
 
-_GROUPED_DIGITS = re.compile(r'(?m)[,;\t]"?([0-9]{1,2}[, \u00a0\u202f][0-9]{3})"?\s*$')
 log = logging.getLogger("bgbench")
 Videos = Mapping[str, OpenVideo]
 
@@ -35,6 +30,7 @@ class Division(NamedTuple):
 
 class Split(ABC):
     supervision: ClassVar[str]
+    parts_videos: ClassVar[bool] = False  # a video's result then depends on which others are in the run
 
     @abstractmethod
     def divide(self, videos: Videos) -> list[Division]:
@@ -84,9 +80,10 @@ def _each_against_the_rest(videos: Videos, folds: list[list[str]]) -> list[Divis
 class VideoFolds(Split):
     """Videos are dealt out in order of category and name, so that each fold has its share of every category."""
 
-    folds: Any
+    folds: int | str
 
     supervision = "unseen videos"
+    parts_videos = True
 
     def __post_init__(self) -> None:
         if self.folds != "all" and (type(self.folds) is not int or self.folds < 2):
@@ -98,7 +95,7 @@ class VideoFolds(Split):
 
     def divide(self, videos: Videos) -> list[Division]:
         groups = _kin(videos)
-        count = len(groups) if self.folds == "all" else self.folds
+        count = len(groups) if self.folds == "all" else int(self.folds)
         if len(groups) < max(count, 2):
             shared = " that share neither frames nor truth" if len(groups) < len(videos) else ""
             raise BgbenchError(
@@ -113,6 +110,7 @@ class BSUVFolds(Split):
     """The four folds of changedetection.net that BSUV-Net 2.0 was scored on."""
 
     supervision = "unseen videos"
+    parts_videos = True
 
     @property
     def label(self) -> str:
@@ -138,15 +136,13 @@ class BSUVFolds(Split):
 class TrainingFrames(Split):
     """Each video is a fold of its own. A number or share of its labelled frames is taken at even steps."""
 
-    train: Any
+    train: int | float | str | Path
 
     supervision = "same videos"
 
     def __post_init__(self) -> None:
-        is_count, is_share = (
-            type(self.train) is int and self.train > 0,
-            type(self.train) is float and 0 < self.train < 1,
-        )
+        is_count = type(self.train) is int and self.train > 0
+        is_share = type(self.train) is float and 0 < self.train < 1
         if not (is_count or is_share or (isinstance(self.train, str | Path) and self._listed)):
             raise BgbenchError(
                 f"split.train must be a number of frames, a share under 1, or a file, not {self.train!r}."
@@ -154,7 +150,7 @@ class TrainingFrames(Split):
 
     @cached_property
     def _listed(self) -> dict[str, Selection]:
-        return _read_frame_lists(Path(self.train).expanduser())
+        return read_frame_lists(Path(str(self.train)).expanduser())
 
     @property
     def selection(self) -> str:
@@ -167,15 +163,15 @@ class TrainingFrames(Split):
             count = self.train if type(self.train) is int else max(round(self.train * len(labelled)), 1)
             count = min(count, len(labelled))
             return [labelled[(2 * index + 1) * len(labelled) // (2 * count)] for index in range(count)]
-        if _plain(name) not in self._listed:
+        if listed_name(name) not in self._listed:
             raise BgbenchError(f"{self.train} lists no training frames for {name}.")
-        listed, known = self._listed[_plain(name)], set(labelled)
+        listed, known = self._listed[listed_name(name)], set(labelled)
         if strays := [span[0] for span in listed.ranges if len(span) == 1 and span[0] not in known]:
             raise BgbenchError(f"{self.train} lists frame {strays[0]} of {name}, which has no truth.")
         return [number for number in labelled if number in listed]
 
     def divide(self, videos: Videos) -> list[Division]:
-        if isinstance(self.train, str | Path) and (others := self._listed.keys() - set(map(_plain, videos))):
+        if isinstance(self.train, str | Path) and (others := self._listed.keys() - set(map(listed_name, videos))):
             log.warning(f"{self.train} also lists videos that are not in this run: {', '.join(sorted(others))}")
         folds = []
         for name, video in videos.items():
@@ -188,46 +184,6 @@ class TrainingFrames(Split):
                 )
             folds.append(Division({name: frames}, [name]))
         return folds
-
-
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().strip()
-
-
-def _read_frame_lists(path: Path) -> dict[str, Selection]:
-    """From lines such as `highway: 470-500, 620` or `highway,620`, or a mapping in YAML or JSON."""
-    if not path.is_file():
-        raise BgbenchError(f"split.train must be a number of frames, a share under 1, or a file. There is no {path}.")
-    text, lists = read_text(path), defaultdict(list)
-    if path.suffix.lower() == ".csv" and (grouped := _GROUPED_DIGITS.search(text)):
-        raise BgbenchError(
-            f"In {path}, '{grouped[1]}' may be one frame or two. Write one frame a line, as plain digits."
-        )
-    if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        try:
-            entries = list(yaml.load(text, yaml.BaseLoader).items())  # which leaves a name such as 007 as it is
-        except (AttributeError, yaml.YAMLError) as error:
-            raise BgbenchError(f"{path} must map each video's name to its training frames.") from error
-    else:
-        lines = [
-            line.strip() for line in text.splitlines() if re.search(r"\w", line) and not line.lstrip().startswith("#")
-        ]
-        lines = lines[1:] if lines and not re.search(r"[\s:,;][\"\[\s]*[0-9]", lines[0]) else lines  # a heading
-        matches = [
-            re.fullmatch(r'"?([^:,;\t]+?)"?\s*[:,;\t](.*)', line) or re.fullmatch(r"(\S+)\s(.*)", line)
-            for line in lines
-        ]
-        if not all(matches):
-            raise BgbenchError(f"{path}: '{lines[matches.index(None)]}' must be a video's name and then its frames.")
-        entries = [(match[1], match[2]) for match in matches if match]
-    for name, frames in entries:
-        lists[_plain(name.rpartition("/")[2])].append(
-            " ".join(map(str, frames)) if isinstance(frames, list) else frames
-        )
-    try:
-        return {name: Selection.parse(frames) for name, frames in lists.items()}
-    except BgbenchError as error:
-        raise BgbenchError(f"In {path}, {error}") from error
 
 
 def resolve_split(name: str, overrides: Mapping[str, Any] | None = None) -> Split:

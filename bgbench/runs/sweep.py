@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bgbench.errors import BgbenchError
 from bgbench.protocol import Protocol
 from bgbench.report.progress import progress_bar
 from bgbench.results import store
@@ -15,18 +15,22 @@ from bgbench.runs import saved_masks
 from bgbench.runs.job import Engine, Failure
 from bgbench.runs.plan import Plan, Request
 from bgbench.settings import catalog
+from bgbench.settings.words import counted
 from bgbench.storage.outputs import OutputFolder
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bgbench.scoring.standings import Contest
+    from bgbench.scoring.contest import Contest
 
 SCORES, LOG = "scores.csv", "failures.log"
+_MOST_CAUSES = 10  # in one message
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a run leaves behind."""
+
     output: OutputFolder
     records: list[Record]  # all that the store holds
     keys: set[str]  # of the units that were asked for
@@ -49,7 +53,7 @@ class Outcome:
     def contests(self, with_rivals: bool = False) -> list["Contest"]:
         """The units that were asked for, failed ones too. Rivals are other stored methods on the same videos."""
         from bgbench.results.scores import scores_of
-        from bgbench.scoring.standings import contests
+        from bgbench.scoring.contest import contests
 
         asked = [record for record in self.records if record.key in self.keys]
         if not asked:
@@ -68,14 +72,22 @@ class Outcome:
         struck = defaultdict(list)
         for failure in self.failures:
             struck[failure.message].append(f"{failure.unit.label} on {failure.unit.sequence}")
-        lines = [
-            f"{units[0]}{f' (and {len(units) - 1} more)' * (len(units) > 1)} failed: {message}"
-            for message, units in struck.items()
-        ]
-        return "\n".join(lines[:10] + [f"... and {len(lines) - 10} more causes."] * (len(lines) > 10))
+        lines = []
+        for message, (first, *others) in struck.items():
+            units = f"{first} (and {len(others)} more)" if others else first
+            lines.append(f"{units} failed: {message}")
+        if len(lines) > _MOST_CAUSES:
+            lines[_MOST_CAUSES:] = [f"... and {len(lines) - _MOST_CAUSES} more causes."]
+        return "\n".join(lines)
+
+    def raise_failures(self) -> None:
+        """Raise `BgbenchError` if any unit failed."""
+        if self.failures:
+            raise BgbenchError(f"{self.complaint()}\nDetails are in {self.output.path / LOG}.")
 
 
 def resolve_engine(name: str = "local", overrides: Mapping[str, Any] | None = None) -> Engine:
+    """The engine of this `name`, with `overrides` of its settings."""
     return catalog.build("engine", name, overrides)
 
 
@@ -100,8 +112,8 @@ def run_requests(
         metric: By which the caller will rank, and so the report too. By default each dataset's own.
     """
     requests, engine = list(requests), engine or resolve_engine()
-    for root in {request.dataset.root for request in requests} - {None}:
-        output.refuse_inside(root or Path())
+    for root in {request.dataset.root for request in requests if request.dataset.root}:
+        output.refuse_inside(root)
     for method in {id(request.method): request.method for request in requests}.values():
         method.check(engine.is_local)
     plan = Plan(requests, output.path, save_masks)
@@ -113,7 +125,7 @@ def run_requests(
     failures = list(plan.failures)
     tasks = [task for job in jobs for task in job.tasks]
     if jobs:
-        with progress_bar(f"{len(tasks)} unit{'s' * (len(tasks) != 1)}") as progress:
+        with progress_bar(counted(len(tasks), "unit")) as progress:
             failures += engine.run(jobs, progress)
 
     # Imported late: workers need not wait for pandas.

@@ -15,12 +15,14 @@ from bgbench.algorithms.registry import Method, resolve_method
 from bgbench.datasets.registry import Source
 from bgbench.errors import BgbenchError, import_extra
 from bgbench.frames.selection import Selection
+from bgbench.runs.job import Engine
 from bgbench.runs.plan import Request
 from bgbench.runs.splits import Split
-from bgbench.runs.sweep import LOG, run_requests
+from bgbench.runs.sweep import run_requests
+from bgbench.scoring.contest import Contest
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.metrics import metric_named
-from bgbench.scoring.standings import Contest, rank_table
+from bgbench.scoring.standings import rank_table
 from bgbench.scoring.table import Table
 from bgbench.settings.parameters import Seed, Within, checked, spelt_out
 from bgbench.storage.outputs import OutputFolder, table_files
@@ -37,10 +39,12 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
+    """What to tune, on what, and for how long."""
+
     dataset: Source
-    algorithm: Any
-    settings: dict[str, Any]
-    space: dict[str, Interval | list[Any]]
+    algorithm: str | type
+    settings: dict[str, Any]  # that stay fixed
+    space: dict[str, Interval | list[Any]]  # by parameter: a range, or the values to choose among
     trials: int = 32
     per_sequence: bool = False
     seed: int = 0
@@ -48,7 +52,7 @@ class Search:
     metric: str | None = None
     split: Split | None = None
     entry: dict[str, Any] | None = None  # the algorithm's YAML, if it is the user's own
-    own_parts: dict[str, Any] | None = None
+    own_parts: dict[str, Any] | None = None  # as for `resolve_method`
 
     def method(self, trial: dict[str, Any]) -> Method:
         return resolve_method(self.algorithm, self.settings | trial, self.entry, self.own_parts)
@@ -60,7 +64,7 @@ class Search:
 class _Tuner:
     """Keeps a study for each group of videos that shares a setting."""
 
-    def __init__(self, search: Search, output: OutputFolder, engine: Any) -> None:
+    def __init__(self, search: Search, output: OutputFolder, engine: Engine) -> None:
         self.search, self.output, self.engine = search, output, engine
         self.optuna = import_extra("optuna", "tune")
         self.optuna.logging.set_verbosity(self.optuna.logging.ERROR)
@@ -98,8 +102,7 @@ class _Tuner:
         self.trials |= {method.label: trial for method, (trial, _) in zip(methods, batch, strict=True)}
         requests = [self.search.request(method, videos) for method, (_, videos) in zip(methods, batch, strict=True)]
         outcome = run_requests(requests, self.output, self.engine)
-        if outcome.failures:
-            raise BgbenchError(f"{outcome.complaint()}\nDetails are in {self.output.path / LOG}.")
+        outcome.raise_failures()
         self.scores = pd.concat([self.scores, outcome.own_scores]).drop_duplicates("key")
 
     def merit(self, videos: list[str], labels: list[str] | None = None) -> pd.Series:
@@ -119,14 +122,14 @@ class _Tuner:
         return [self.draw(study) for _ in range(count)]
 
 
-def tune(search: Search, output: OutputFolder, engine: Any) -> Table:
+def tune(search: Search, output: OutputFolder, engine: Engine) -> Table:
     """Stores the default, tuned and held-out rows in `output`, and the trials in `output/tuning`."""
     trials = checked("trials", search.trials, Annotated[int, Within(1, 100_000)])
     checked("per_sequence", search.per_sequence, bool)
     checked("seed", search.seed, Seed)
     if not search.space:
         raise BgbenchError("Nothing to tune. Give a range, such as 'algorithm.NAME=interval(0.1,0.9)'.")
-    if search.method({}).learns and search.split and search.split.label:
+    if search.method({}).learns and search.split and search.split.parts_videos:
         raise BgbenchError(
             "tune chooses settings video by video, which folds of videos do not allow. Use split=frames."
         )
@@ -158,8 +161,7 @@ def tune(search: Search, output: OutputFolder, engine: Any) -> Table:
         for video, trial in per_video.items()
     ]
     outcome = run_requests(requests, output, engine)
-    if outcome.failures:
-        raise BgbenchError(outcome.complaint())
+    outcome.raise_failures()
     table = rank_table(Contest(search.dataset.name, search.dataset.protocol, outcome.own_scores), search.metric)
     winners = next(iter(chosen.values()))
     table.notes += [

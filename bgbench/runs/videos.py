@@ -26,7 +26,14 @@ def _folder_of(files: abc.Sequence[str | Path]) -> str:
 
 
 def open_video(source: Source, name: str, frames: Selection | None, adapter_digest: str) -> OpenVideo:
-    """The sequence `name` of `source`, of which only `frames` are to be scored."""
+    """Open a sequence, and take the digests of its files.
+
+    Args:
+        source: Its dataset.
+        name: The sequence.
+        frames: Those to score; by default all that have truth.
+        adapter_digest: Of the code of the dataset's adapter.
+    """
     sequence = source.open(name)
     chosen = [number for number in sequence.truth.numbers if frames is None or number in frames]
     footage, truth = sequence.footage.files, sequence.truth.files(chosen)
@@ -35,7 +42,7 @@ def open_video(source: Source, name: str, frames: Selection | None, adapter_dige
     content = footage and seen, training and files_digest(training.files), files_digest(truth)
     pairing = [list(part.numbers) for part in (sequence.footage, sequence.truth, training) if part]
     # Where a name is only a folder's, it decides nothing. Elsewhere it may choose a region, or a rendering.
-    own_name = "" if footage and getattr(source.adapter, "is_named_by_folders", False) else name
+    own_name = "" if footage and source.is_named_by_folders else name
     data = digest([source.settings_digest, own_name, adapter_digest, pairing, sequence.frame_rate, content])
     location = os.path.join(_folder_of(footage), "+", _folder_of(truth).lstrip(os.sep)) if footage else ""  # noqa: PTH118
     return OpenVideo(sequence, chosen, data, seen, frozenset(map(str, truth)), location)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from bgbench.errors import BgbenchError
+from bgbench.scoring.contest import Contest
 from bgbench.scoring.grid import TICK, Column
 from bgbench.scoring.metrics import metric_named
-from bgbench.scoring.standings import OVERALL, Contest, rank_table
+from bgbench.scoring.standings import OVERALL, rank_table
 from bgbench.scoring.table import Table
 from bgbench.settings.parameters import spelt
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from bgbench.errors import unknown
+from bgbench.scoring.contest import Contest
 from bgbench.scoring.grid import Column, Row
 from bgbench.scoring.metrics import metric_named
-from bgbench.scoring.standings import Contest, rank_table
+from bgbench.scoring.standings import rank_table
 from bgbench.scoring.table import Table
 
 FEWEST_VIDEOS = 6  # with fewer, even a win on every video is chance more than one time in twenty

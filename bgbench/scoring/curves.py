@@ -27,14 +27,15 @@ def _step_of(probability: np.ndarray) -> np.ndarray:
 
 
 class ProbabilityCounts:
+    """Sums, over the frames that are added, the true and false positives at each threshold."""
+
     def __init__(self) -> None:
         self._histogram = np.zeros((3, _STEPS), np.int64)
 
     def add(self, probability: np.ndarray, truth: np.ndarray) -> None:
         if probability.dtype == np.uint8:
-            pairs = np.bincount((truth.astype(np.uint16) << 8 | probability).ravel(), minlength=1 << 16).reshape(
-                256, 256
-            )
+            both = truth.astype(np.uint16) << 8 | probability
+            pairs = np.bincount(both.ravel(), minlength=1 << 16).reshape(256, 256)
             levels = np.array([pairs[-1], pairs[: labels.SHADOW + 1].sum(axis=0)])
             self._histogram[:2, _step_of(np.arange(256, dtype=np.uint8))] += levels
         else:
@@ -53,8 +54,8 @@ def curve_scores(curve: Mapping[str, np.ndarray], foreground: int, background: i
 
     Args:
         curve: `threshold`, with `threshold_tp` and `threshold_fp` rising along it.
-        foreground: The truth's pixels of that.
-        background: The truth's pixels of that.
+        foreground: The number of the truth's foreground pixels.
+        background: The number of its scored background pixels.
     """
     if not foreground:
         return {}

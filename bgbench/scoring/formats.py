@@ -65,5 +65,6 @@ def to_markdown(*tables: Grid, transpose: bool = False) -> str:
 
 
 def write_tables(output: OutputFolder, stem: str, tables: Sequence[Grid], transpose: bool = False) -> list[Path]:
+    """Write `stem.csv`, `.md` and `.tex`. To `transpose` is to put the methods across the top of the last two."""
     texts = to_csv(*tables), to_markdown(*tables, transpose=transpose), to_latex(*tables, transpose=transpose)
     return [output.write(name, text) for name, text in zip(table_files(stem), texts, strict=True)]

@@ -53,15 +53,11 @@ def _width(text: str) -> float:
     def of(character: str) -> float:
         if "U+" in _character(character):
             return 36
-        return (
-            2.7
-            if character in " .,:;()il|"
-            else 7.6
-            if character in "MWmw%@"
-            else 6.4
-            if character.isupper() or character in "+=×"
-            else 4.6
-        )
+        if character in " .,:;()il|":
+            return 2.7
+        if character in "MWmw%@":
+            return 7.6
+        return 6.4 if character.isupper() or character in "+=×" else 4.6
 
     return sum(map(of, text))
 

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from bgbench.published import SOURCES, published_scores, published_supervision
+from bgbench.scoring.contest import Contest
 from bgbench.scoring.grid import Column, Row
-from bgbench.scoring.standings import OVERALL, Contest, in_order, rank_table
+from bgbench.scoring.standings import OVERALL, in_order, rank_table
 from bgbench.scoring.table import Table
 
 _TABLE_OF = {"sabs": "sabs", "star": "star", "cdnet": "cdnet2012"}
@@ -12,6 +13,7 @@ _UNRANKED = "DP-GMM, con com"  # as in Table 2
 
 
 def published_table(name: str) -> Table:
+    """Other people's scores alone. `name` is a key of `bgbench.published.SOURCES`."""
     scores = published_scores(name)
     keys = list(dict.fromkeys(key for values in sorted(scores.values(), key=len, reverse=True) for key in values))
     columns = [Column(key, key, 3 if name == "sabs" else 4, False) for key in keys]
@@ -32,7 +34,7 @@ def published_name(contest: Contest) -> str | None:
 
 
 def with_published(contest: Contest, name: str | None = None) -> Table | None:
-    """None if no column is complete."""
+    """Our rows beside those of the published table `name`, by default the benchmark's. None if no column is whole."""
     name = name or published_name(contest)
     if name is None:
         return None
@@ -53,3 +55,13 @@ def with_published(contest: Contest, name: str | None = None) -> Table | None:
             rows.append(replace(row, values=values))
     notes = [*ours.notes, f"Published rows are from {SOURCES[name]}. Ranks are among the rows shown."]
     return in_order(Table(f"{ours.title}, beside published scores", columns, rows, notes))
+
+
+def further_published(contest: Contest) -> list[Table]:
+    """What follows `with_published`: the whole published table if videos are missing, and CDnet's later methods."""
+    name, tables = published_name(contest), []
+    if name and not contest.is_complete:
+        tables.append(published_table(name))
+    if name == "cdnet2012" and (later := with_published(contest, "cdnet2014")):
+        tables.append(later)
+    return tables

@@ -1,245 +1,88 @@
-"""The standings: rank tables from scores. Rows meet in a table only if they were scored on the same frames."""
+"""The standings: the rank tables of a contest."""
 
 import math
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
-import pandas as pd
-
-from bgbench.protocol import Protocol
+from bgbench.scoring.contest import Contest
+from bgbench.scoring.contest import contests as contests
 from bgbench.scoring.grid import FAILED, Column, Row
 from bgbench.scoring.metrics import CDNET_SEVEN, metric_named
-from bgbench.scoring.ranking import by_category, by_video, cdnet_ranking
+from bgbench.scoring.ranking import by_category, cdnet_ranking
 from bgbench.scoring.table import Table
-from bgbench.settings.parameters import spelt_out
 
 OVERALL = "mean"
 SPEED = "fps"
-
-
-def _natural(names: tuple[str, ...]) -> list[list[Any]]:
-    """So that clip2 comes before clip10."""
-    return [[int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", name))] for name in names]
-
-
-@dataclass(frozen=True)
-class Contest:
-    """Comparable scores: one dataset, and the same frames. A row without counts is a unit that failed."""
-
-    name: str
-    protocol: Protocol
-    scores: pd.DataFrame
-    chosen_metric: str | None = None  # in place of the protocol's
-
-    @property
-    def metric(self) -> str:
-        return self.chosen_metric or self.protocol.metric
-
-    @property
-    def decimals(self) -> int:
-        return self.protocol.decimals if self.metric == self.protocol.metric else 0 if self.metric == "errors" else 4
-
-    def ranked_by(self, metric: str | None) -> "Contest":
-        """None leaves it as it is."""
-        metric_named(metric or self.metric)
-        return replace(self, chosen_metric=metric or self.chosen_metric)
-
-    @cached_property
-    def videos(self) -> list[tuple[str, str]]:
-        """(category, sequence), in the benchmark's own order."""
-        present = set(zip(self.scores["category"], self.scores["sequence"], strict=True))
-        listed = [(category, video) for category, videos in self.protocol.videos.items() for video in videos]
-        return [video for video in listed if video in present] + sorted(present.difference(listed), key=_natural)
-
-    @property
-    def coverage(self) -> str:
-        listed = {video for videos in self.protocol.videos.values() for video in videos}
-        present = {video for _, video in self.videos}
-        if listed and listed != present:
-            others = f", and {len(present - listed)} of your own" if present - listed else ""
-            return f"{len(present & listed)} of {len(listed)} videos{others}"
-        return f"{len(present)} video{'s' * (len(present) != 1)}"
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether it has all of the benchmark's videos, and no others."""
-        listed = {video for videos in self.protocol.videos.values() for video in videos}
-        return not listed or listed == {video for _, video in self.videos}
-
-    def finished(self) -> pd.DataFrame:
-        """Methods by videos: whether there is a result, and no seed has failed."""
-        sound = (
-            self.scores["tp"].notna().groupby([self.scores[name] for name in ("label", "category", "sequence")]).all()
-        )
-        table = sound.unstack([1, 2], fill_value=False)
-        return table.reindex(index=self.scores["label"].unique(), columns=self._columns(), fill_value=False)
-
-    def rows(self) -> dict[str, Row]:
-        """An empty row for each method, with its marks."""
-        found: dict[str, Row] = {}
-        marks = self.scores[["label", "supervision", "looks_ahead", "outdated"]].drop_duplicates()
-        for label, supervision, looks_ahead, outdated in marks.itertuples(index=False):
-            row = found.setdefault(label, Row(label, {}, supervision=supervision, looks_ahead=None))
-            row.looks_ahead = row.looks_ahead if pd.isna(looks_ahead) else bool(row.looks_ahead or looks_ahead)
-            row.outdated |= bool(outdated)
-            row.ranked = not row.outdated
-        for label, defaults in self.swept_defaults().items():
-            found[label].defaults = spelt_out(defaults)
-        return found
-
-    def swept_defaults(self) -> dict[str, dict[str, Any]]:
-        """For each row that changes no setting, its values of those that other rows of its algorithm change."""
-        names = list(self.scores)
-        parameters, found = names[names.index("seed") + 1 : names.index("tp")], {}
-        for algorithm, rows in self.scores.drop_duplicates("label").groupby("algorithm"):
-            if len(rows) > 1 and (default := rows[rows["label"] == algorithm].to_dict("records")):
-                swept = (name for name in parameters if rows[name].dropna().map(repr).nunique() > 1)
-                values = {name.removeprefix("algorithm."): default[0][name] for name in swept}
-                found[algorithm] = {
-                    name: value for name, value in values.items() if value == value and value is not None
-                }
-        return found
-
-    def on_the_same_videos(self, label: str) -> list[str]:
-        """The methods that have finished just the videos that `label` has."""
-        finished = self.finished()
-        return finished.index[(finished == finished.loc[label]).all(axis=1)].tolist()
-
-    def per_video(self, counted: pd.Series) -> pd.DataFrame:
-        """Methods by videos: how many of the `scores` are `counted`."""
-        totals = counted.groupby([self.scores[name] for name in ("label", "category", "sequence")]).sum()
-        return totals.unstack([1, 2], fill_value=0).reindex(columns=self._columns(), fill_value=0)
-
-    def by_video(self, metric: str | None = None) -> pd.DataFrame:
-        return by_video(self.scores, metric or self.metric).reindex(columns=self._columns())
-
-    def finished_by_video(self, metric: str | None = None) -> pd.DataFrame:
-        """As `by_video`, with a gap wherever a seed has failed."""
-        return self.by_video(metric).where(self.finished())
-
-    def overall(self, videos: pd.DataFrame, metric: str | None = None) -> pd.Series:
-        """The protocol's one number for each row of a table like `by_video`'s."""
-        columns = by_category(videos) if self.protocol.columns == "category" else videos
-        return columns.sum(axis=1, min_count=1) if self.sums(metric) else columns.mean(axis=1)
-
-    def sums(self, metric: str | None) -> bool:
-        return self.protocol.overall == "total" and (metric or self.metric) == self.protocol.metric
-
-    def _columns(self) -> pd.MultiIndex:
-        return pd.MultiIndex.from_tuples(self.videos, names=["category", "sequence"])
-
-
-@dataclass
-class _Field:
-    """Scores that can be ranked together, while they are being gathered."""
-
-    selections: list[str]
-    truths: dict[tuple[str, str], Any]  # by video: the frames, and the truth's totals
-    rows: list[pd.DataFrame]
-
-    def admits(self, selection: str, truths: dict[tuple[str, str], Any]) -> bool:
-        """Requests that are written differently can still come to the same frames."""
-        shared = self.truths.keys() & truths.keys()
-        is_related = selection in self.selections or (bool(shared) and bool(selection) and bool(self.selections[0]))
-        return is_related and all(self.truths[video] == truths[video] for video in shared)
-
-
-def contests(scores: pd.DataFrame, protocols: dict[str, Protocol]) -> Iterator[Contest]:
-    for (dataset, variant), rows in scores.groupby(["dataset", "variant"], sort=False):
-        fields: list[_Field] = []
-        # Format 1 did not know its data by content, so only the totals can show that the truth has changed since.
-        for (selection, _), part in rows.groupby(["selection", -rows["format"]]):
-            done = part[part["tp"].notna()]
-            totals = zip(done["frames"], done["tp"] + done["fn"], done["fp"] + done["tn"], strict=True)
-            truths = dict(zip(zip(done["category"], done["sequence"], strict=True), totals, strict=True))
-            home = next((field for field in fields if field.admits(selection, truths)), None)
-            if home is None:
-                fields.append(home := _Field([], {}, []))
-            home.selections.append(selection)
-            home.truths |= truths
-            home.rows.append(part)
-        names: set[str] = set()
-        for field in fields:
-            name = f"{dataset} {variant}".strip() + (f", frames {field.selections[0]}" if field.selections[0] else "")
-            names.add(name := f"{name}, on earlier truth" if name in names else name)
-            unique = pd.concat(field.rows).drop_duplicates(["label", "category", "sequence", "seed"]).sort_index()
-            yield Contest(name, protocols.get(dataset, Protocol()), unique)
+_SPEED_COLUMN = Column(
+    SPEED, SPEED, 0, False, shows_ranks=False, meaning="Frames a second of the method alone, without decoding"
+)
 
 
 def _score_columns(contest: Contest, per_video: bool) -> list[Column]:
     """One for each category, or for each video."""
     protocol, lower_is_better, columns = contest.protocol, metric_named(contest.metric).lower_is_better, []
-    names = [name for _, name in contest.videos]
+    has_namesakes = len({name for _, name in contest.videos}) < len(contest.videos)
     groups: dict[str, list[tuple[str, str]]] = {}
-    for video in contest.videos:
-        key = video[0] if not per_video else video[1] if len(set(names)) == len(names) else "/".join(video)
-        groups.setdefault(key, []).append(video)
+    for category, name in contest.videos:
+        own_name = f"{category}/{name}" if has_namesakes else name
+        groups.setdefault(own_name if per_video else category, []).append((category, name))
     for name, videos in groups.items():
         key = f"{name} ({'video' if per_video else 'category'})" if name in (OVERALL, SPEED, "total") else name
         present = {video for _, video in videos}
         listed = present if per_video else set(protocol.videos.get(name, present))
-        heading = protocol.abbreviations.get(key, key) if present == listed else f"{key} {len(present)}/{len(listed)}"
+        is_whole = present == listed
+        heading = protocol.abbreviations.get(key, key) if is_whole else f"{key} {len(present)}/{len(listed)}"
         meaning = name if per_video else f"The mean of {', '.join(video for _, video in videos)}"
         columns.append(
-            Column(
-                key,
-                heading,
-                contest.decimals,
-                lower_is_better,
-                present == listed,
-                meaning=meaning,
-                videos=tuple(videos),
-            )
+            Column(key, heading, contest.decimals, lower_is_better, is_whole, meaning=meaning, videos=tuple(videos))
         )
     return columns
 
 
+def _overall_column(contest: Contest) -> Column:
+    heading = "total" if contest.sums(None) else "mean"
+    parts = "categories" if contest.protocol.columns == "category" else "videos"
+    meaning = f"The {heading} over the {parts}, by which the rows are ordered"
+    lower_is_better = metric_named(contest.metric).lower_is_better
+    return Column(OVERALL, heading, contest.decimals, lower_is_better, contest.is_complete, meaning=meaning)
+
+
 def rank_table(contest: Contest, metric: str | None = None, per_video: bool = False) -> Table:
-    """The paper's style: a rank beside each score, and rows in order of the overall score."""
+    """The paper's style: a rank beside each score, and rows in order of the overall score.
+
+    Args:
+        contest: The scores.
+        metric: In place of the contest's own.
+        per_video: A column for each video, also where the protocol has one for each category.
+    """
     contest = contest.ranked_by(metric)
-    protocol, kind, scores = contest.protocol, metric_named(contest.metric), contest.scores
+    protocol, scores, rows = contest.protocol, contest.scores, contest.rows()
     per_video |= protocol.columns != "category"
     columns, videos = _score_columns(contest, per_video), contest.by_video()
     keys = [column.key for column in columns]
     cells = (videos if per_video else by_category(videos)).set_axis(keys, axis=1).to_dict("index")
-    seeds, failures = (contest.per_video(rows).to_dict("index") for rows in (scores["tp"].notna(), scores["tp"].isna()))
-    overall, speed, rows = contest.overall(videos), scores.groupby("label")["fps"].mean().dropna(), contest.rows()
+    seeds = contest.per_video(scores["tp"].notna()).to_dict("index")
+    failures = contest.per_video(scores["tp"].isna()).to_dict("index")
+    overall, speed = contest.overall(videos), scores.groupby("label")["fps"].mean().dropna()
+    groups = {column.key: column.videos for column in columns} | {OVERALL: tuple(contest.videos)}
     for label, row in rows.items():
-        for key, group in [*((column.key, column.videos) for column in columns), (OVERALL, tuple(contest.videos))]:
+        for key, group in groups.items():
             counts = [seeds[label][video] for video in group]
             if any(failures[label][video] for video in group):
-                row.words |= {key: FAILED} if key != OVERALL else {}
+                if key != OVERALL:
+                    row.words[key] = FAILED
             elif all(counts):
                 row.values[key] = overall[label] if key == OVERALL else cells[label][key]
                 row.seeds[key] = min(counts), max(counts)
         if OVERALL in row.values and label in speed:
             row.values[SPEED] = speed[label]
-    heading, parts = (
-        "total" if contest.sums(None) else "mean",
-        "categories" if protocol.columns == "category" else "videos",
-    )
-    meaning = f"The {heading} over the {parts}, by which the rows are ordered"
-    columns.append(
-        Column(OVERALL, heading, contest.decimals, kind.lower_is_better, contest.is_complete, meaning=meaning)
-    )
+    columns.append(_overall_column(contest))
     if len(speed):
-        columns.append(
-            Column(
-                SPEED,
-                SPEED,
-                0,
-                False,
-                shows_ranks=False,
-                meaning="Frames a second of the method alone, without decoding",
-            )
-        )
+        columns.append(_SPEED_COLUMN)
     notes = [protocol.note] if protocol.note else []
     if any(row.outdated for row in rows.values()):
         notes.append("A row whose files have changed has no rank. Run it again.")
-    return in_order(Table(f"{contest.name}: {kind.title}, {contest.coverage}", columns, list(rows.values()), notes))
+    title = f"{contest.name}: {metric_named(contest.metric).title}, {contest.coverage}"
+    return in_order(Table(title, columns, list(rows.values()), notes))
 
 
 def in_order(table: Table) -> Table:
@@ -277,6 +120,7 @@ def cdnet_table(contest: Contest) -> Table | None:
 
 
 def tables_of(contest: Contest, metric: str | None = None) -> list[Table]:
+    """The rank table, which decides. A protocol with categories also gets one by video, and CDnet's own."""
     tables: list[Table | None] = [rank_table(contest, metric)]
     if contest.protocol.columns == "category":
         per_video = rank_table(contest, metric, per_video=True)

@@ -35,6 +35,7 @@ def plug_ins(group: str) -> dict[str, dict[str, Any]]:
 
 
 def entries(group: str) -> dict[str, dict[str, Any]]:
+    """By name, the settings of each option of a `group`, such as "algorithm"."""
     return dict(sorted({**plug_ins(group), **_built_in(group)}.items()))
 
 
@@ -43,6 +44,7 @@ def has(group: str, name: str) -> bool:
 
 
 def entry(group: str, name: str) -> dict[str, Any]:
+    """A copy of one option's settings. Raises for an unknown name, with the known ones."""
     found = _built_in(group).get(str(name)) or plug_ins(group).get(str(name))
     if found is None:
         raise unknown(group, name, entries(group))
@@ -83,4 +85,5 @@ def build(group: str, name: str, overrides: Mapping[str, Any] | None = None) -> 
 
 
 def command_config(command: str) -> dict[str, Any]:
+    """A copy of `conf/COMMAND.yaml`."""
     return deepcopy(_built_in("")[command])

@@ -35,7 +35,14 @@ def parameters_of(constructor: Callable[..., Any]) -> dict[str, inspect.Paramete
 def checked_settings(
     constructor: Callable[..., Any], settings: Mapping[str, Any], owner: str, also: tuple[str, ...] = ()
 ) -> dict[str, Any]:
-    """`settings` in canonical form, so that 64 and 64.0 name the same run."""
+    """`settings` in canonical form, so that 64 and 64.0 name the same run. Raises for a wrong or missing one.
+
+    Args:
+        constructor: That will be given them.
+        settings: By name.
+        owner: What a message calls it.
+        also: Other names that the caller takes, which a message offers too.
+    """
     known = parameters_of(constructor)
     takes_any = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(constructor).parameters.values())
     for name in settings:
@@ -50,6 +57,7 @@ def checked_settings(
 
 
 def checked(name: str, value: Any, annotation: Any) -> Any:
+    """The value of the setting `name`. Only `bool`, `Literal` and `Within` are enforced, each also with `| None`."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType) and arguments[1:] == (type(None),):
         return None if value is None else checked(name, value, arguments[0])
@@ -71,6 +79,7 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
 
 
 def construct(constructor: Callable[..., Any], settings: Mapping[str, Any], **supplied: Any) -> Any:
+    """Call it with `settings`, in which each nested `_target_` is built, and with those of `supplied` that it names."""
     named = parameters_of(constructor)
     given = {key: value for key, value in settings.items() if key not in INSTRUCTIONS}
     if settings.get("_recursive_", True):
@@ -95,6 +104,7 @@ def _instantiated(value: Any) -> Any:
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `overrides`, at every depth."""
     result = dict(base)
     for key, value in overrides.items():
         nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
@@ -121,4 +131,5 @@ def spelt(value: Any) -> str:
 
 
 def spelt_out(settings: Mapping[str, Any]) -> str:
+    """As in `radius=15 shadows=false`."""
     return " ".join(f"{key}={spelt(value)}" for key, value in settings.items())

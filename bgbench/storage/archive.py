@@ -24,6 +24,15 @@ def _plain(value: Any) -> Any:
 
 
 def write_archive(path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    """Write a file whole, or not at all.
+
+    Args:
+        path: The file.
+        kind: What it holds, such as "model".
+        version: The number of that kind's format.
+        header: Anything that JSON can hold.
+        arrays: By name.
+    """
     with atomic_write(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_HEADER, json.dumps({"kind": kind, "format": version, **header}, default=_plain))
         for name, array in arrays.items():
@@ -34,6 +43,14 @@ def write_archive(path: Path, kind: str, version: int, header: Mapping[str, Any]
 def read_archive(
     path: Path, kind: str, version: int, with_arrays: bool = True
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """A file's header and arrays. Raises `BgbenchError` if it is damaged or of another kind.
+
+    Args:
+        path: The file.
+        kind: What it must hold.
+        version: The newest format that the caller reads. A newer one raises `NewerFormat`.
+        with_arrays: If false, only the header is read.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             header = json.loads(archive.read(_HEADER))

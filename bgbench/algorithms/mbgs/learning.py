@@ -52,7 +52,13 @@ def _framed(soft: np.ndarray, blob: Blob) -> Pose:
 
 
 def walks_in(maps: Iterable[np.ndarray], min_height: int, most: int) -> Iterator[np.ndarray]:
-    """Runs of centred, size-normalised soft silhouettes, one for each figure that moves in full view."""
+    """Runs of centred, size-normalised soft silhouettes, one for each figure that moves in full view.
+
+    Args:
+        maps: Each frame's probability of foreground.
+        min_height: Of a figure, in pixels.
+        most: Frames in one run.
+    """
     walks: list[_Walk] = []
 
     def finished(ended: list[_Walk]) -> Iterator[np.ndarray]:

@@ -85,7 +85,7 @@ def resample(image: np.ndarray, width: int, left: float, top: float, step: float
 def patch_at(
     image: np.ndarray, width: int, pose: Pose, margin: int = 0, result: np.ndarray | None = None
 ) -> np.ndarray:
-    """The image about a pose, on the templates' grid."""
+    """The first `width` columns of an image about a pose, on the templates' grid with a `margin` of its pixels."""
     result = np.empty((ROWS + 2 * margin, COLUMNS + 2 * margin), np.float32) if result is None else result
     left, top = pose.x - (result.shape[1] - 1) / 2 * pose.step, pose.y - (len(result) - 1) / 2 * pose.step
     resample(image, width, float(left), float(top), float(pose.step), result)
@@ -140,7 +140,15 @@ def _correlate(
 
 
 class Neighbourhood:
-    """The map around one pose. Foreground that `others` explain never counts against a silhouette."""
+    """The map around one pose.
+
+    Args:
+        soft: The probability of foreground, whose rows may be padded.
+        others: How far other tracks explain each pixel. Such foreground never counts against a silhouette.
+        width: The frame's, without padding.
+        centre: The pose.
+        sizes: How many larger sizes to try, and as many smaller ones.
+    """
 
     def __init__(
         self, soft: np.ndarray, others: np.ndarray | None, width: int, centre: Pose, sizes: int = SIZES
@@ -176,9 +184,8 @@ class Neighbourhood:
         shape, size, down, across = cell
         window = self.own[size, down : down + ROWS, across : across + COLUMNS]
         template, halo = library.templates[shape], library.halos[shape]
-        return float((window * template).sum() / (template.sum() + 1e-6)), float(
-            window[halo].sum() / max(halo.sum(), 1)
-        )
+        inside = (window * template).sum() / (template.sum() + 1e-6)
+        return float(inside), float(window[halo].sum() / max(halo.sum(), 1))
 
     def cells(self, shapes: np.ndarray, x: np.ndarray, y: np.ndarray, log_height: np.ndarray) -> np.ndarray:
         """The nearest (silhouette, size, row, column) on the grid to each hypothesis."""

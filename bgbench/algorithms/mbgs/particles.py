@@ -66,7 +66,15 @@ class Track:
     def step(
         self, around: Neighbourhood, library: Silhouettes, rules: Dynamics, rng: np.random.Generator, least: float
     ) -> None:
-        """Diffuse, weigh, estimate and resample. With no match above `least`, the track coasts."""
+        """Diffuse, weigh, estimate and resample.
+
+        Args:
+            around: The soft map near where the track is expected.
+            library: The silhouettes.
+            rules: The tracker's settings.
+            rng: This frame's generator.
+            least: With no correlation above this, the track coasts.
+        """
         count, expected = len(self.particles), self.expected
         noise = rules.position_noise * self.height, rules.position_noise * self.height / 2, rules.scale_noise
         moved = self.particles[:, :3] + (self.speed_x, self.speed_y, 0) + rng.standard_normal((count, 3)) * noise
@@ -98,9 +106,8 @@ class Track:
         self.good_frames += self.confidence > _GOOD
         weights = np.exp(rules.sharpness * (scores - scores.max()))
         shapes, poses = cells[:, 0], around.poses(cells)
-        self.silhouette = int(
-            shapes[scores.argmax()] if rules.polish else np.bincount(shapes, weights).argmax()
-        )  # Eq. 3
+        marginal = np.bincount(shapes, weights)  # Eq. 3
+        self.silhouette = int(shapes[scores.argmax()] if rules.polish else marginal.argmax())
         if is_clear:
             self.gait.note(self.age, self.silhouette)
         x, y, log_height = np.average(poses, axis=0, weights=weights * (shapes == self.silhouette))
@@ -113,9 +120,8 @@ class Track:
         self.x, self.y = float(x), float(y)
         self.height *= math.exp((log_height - math.log(self.height)) * (0 if hidden else max(trust / 2, 1 / self.age)))
 
-        picks = np.searchsorted(weights.cumsum(), (rng.random() + np.arange(count)) * weights.sum() / count).clip(
-            max=count - 1
-        )
+        evenly_spaced = (rng.random() + np.arange(count)) * weights.sum() / count
+        picks = np.searchsorted(weights.cumsum(), evenly_spaced).clip(max=count - 1)
         self.particles = np.column_stack([poses[picks], shapes[picks]])
 
 

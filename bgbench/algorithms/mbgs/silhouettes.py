@@ -94,9 +94,8 @@ class Silhouettes:
 
     def successors(self, current: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A cluster by the matrix, then any silhouette within it."""
-        return np.searchsorted(self._cumulative, self.leaf[current] + rng.random(len(current)), "right") % len(
-            self.shapes
-        )
+        draws = self.leaf[current] + rng.random(len(current))
+        return np.searchsorted(self._cumulative, draws, "right") % len(self.shapes)
 
     @cached_property
     def representatives(self) -> np.ndarray:

@@ -40,6 +40,11 @@ class Sighting(NamedTuple):
     confidence: float
 
 
+def _is_shown(track: Track) -> bool:
+    may_coast = track.proven and (track.lost <= _COASTING_SHOWN or track.filled > 0.7)
+    return track.ghostliness < 0.5 and (not track.lost or may_coast)
+
+
 @dataclass(eq=False)
 class Tracker(Refiner):
     silhouettes: str | None
@@ -92,12 +97,7 @@ class Tracker(Refiner):
         next_id = self._give_births(raw, tracks, rng)
         for track in tracks:
             self._judge_ghost(track, frame, raw)
-        self.shown = [
-            track
-            for track in tracks
-            if track.ghostliness < 0.5
-            and (track.lost <= _COASTING_SHOWN * track.proven or (track.proven and track.filled > 0.7))
-        ]
+        self.shown = list(filter(_is_shown, tracks))
         if learn:
             self.frames_seen, self.next_id = self.frames_seen + 1, next_id
         return self._draw(raw)
