@@ -39,9 +39,14 @@ def street():
     return list(experiments(0)["shadow"].pictures())[:112]
 
 
-@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("name", [name for name in ALL if name != "mbgs"])
 def test_contract(name):
-    check_algorithm(name, least_f=0 if name == "mbgs" else 0.8)  # a square is no person
+    check_algorithm(name, least_f=0.8)
+
+
+def test_mbgs_keeps_the_contract_but_for_the_square_since_that_is_no_person():
+    with pytest.raises(AssertionError, match=r"F is 0\.00 on a bright square"):
+        check_algorithm("mbgs")
 
 
 @pytest.mark.parametrize("name", [name for name in ALL if name != "mbgs"])

@@ -85,9 +85,14 @@ def test_no_state_passes_between_videos_or_settings(name, monkeypatch, in_this_p
     assert len(scores) == 4 and not scores["errors"].any() and not sys.modules["leaky"].SEEN
 
 
-def test_global_random_numbers_follow_the_seed_alone(cdnet, in_this_process):
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_global_random_numbers_follow_the_seed_alone(library, cdnet, in_this_process):
+    module = pytest.importorskip(library)
+
     class Dice:
         def apply(self, frame):
+            if library == "torch":
+                return module.rand(frame.shape[:2]) < 0.5
             return np.random.random(frame.shape[:2]) < random.random()  # noqa: NPY002
 
     both = bgbench.evaluate(Dice, "cdnet", seed=[0, 1])

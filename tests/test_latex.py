@@ -37,6 +37,13 @@ def test_the_best_is_bold_and_the_second_underlined():
     assert r"\label{mine}" in table.latex(label="mine")
 
 
+def test_a_long_name_breaks_between_its_words_and_narrows_to_keep_the_table_whole():
+    columns = [Column(name, name, 3, False) for name in ("ClosePersonInTheSun", "a", "b", "c", "d", "e")]
+    row = Row("Logistic split=videos folds=3", {column.key: 0.5 for column in columns})
+    latex = Table("T", columns, [row]).latex(width=270)
+    assert r"ClosePersonIn\\TheSun" in latex and latex.count("toprule") == 1
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
 @pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
 def test_tables_compile_and_fit(layout):

@@ -138,7 +138,7 @@ def test_each_refiner_runs_on_a_users_probabilities(refiner, square):
     assert row[COUNTS].tolist() == [
         bgbench.score(TRUTH, masks)[name] for masks in [[model.apply(f) for f in VIDEO]] for name in COUNTS
     ]
-    assert row["recall"] > 0.5 or refiner == "silhouettes"  # a square is no person
+    assert row["tp"] == 0 if refiner == "silhouettes" else row["recall"] > 0.5  # a square is no person
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from builders import counts, own_sequence, save
 from playwright.sync_api import sync_playwright
+from scipy import stats
 
 import bgbench
 from bgbench.testing import moving_square
@@ -81,9 +83,22 @@ def test_the_readmes_steps(cli, open_report):
     assert best.first.get_attribute("data-label") == expected["mean"].idxmax()
 
     (leads,) = (table for table in tables if "minus the others" in table["title"])
-    for label, _, videos, difference, *_ in leads["rows"]:
+    tested = {}
+    for label, _, videos, difference, low, high, p, corrected, verdict in leads["rows"]:
         gaps = (expected.loc[expected["mean"].idxmax()] - expected.loc[label]).drop(["mean", "fps"]).dropna()
         assert (videos, difference) == (str(len(gaps)), f"{gaps.mean():+.3f}")
+        if len(gaps) < 6:
+            assert (low, high, p, corrected, verdict) == (*"––––", "too few videos")
+            continue
+        exact = stats.wilcoxon(gaps).pvalue
+        interval = stats.bootstrap([gaps], np.mean, method="percentile", random_state=0).confidence_interval
+        assert (float(low), float(high)) == pytest.approx(interval, abs=0.001 + 0.05 * np.ptp(interval))
+        assert float(p) == pytest.approx(exact, abs=5.1e-5)
+        assert (verdict == "holds") == (float(corrected) < 0.05 and float(low) * float(high) > 0)
+        tested[label] = exact, float(corrected)
+    plain, corrected = np.array(sorted(tested.values())).T
+    holm = np.maximum.accumulate(plain * np.arange(len(plain), 0, -1)).clip(max=1)
+    assert len(tested) >= 7 and corrected == pytest.approx(holm, abs=5.1e-5)
     (spread,) = (table for table in tables if "spread" in table["title"])
     for label, _, videos, seeds, *numbers in spread["rows"]:
         own = scores[(scores["label"] == label) & (scores["sequence"] == "basic")]["f_measure"].agg(

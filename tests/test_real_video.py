@@ -39,13 +39,14 @@ def test_totals_are_the_official_ones(cdnet_scores):
 @pytest.mark.parametrize(
     ("algorithm", "theirs", "allowed"),
     [
-        ("dpgmm", [0.919, 0.930, 0.786], 0.01),  # the author's program
+        ("dpgmm", [0.919, 0.930, 0.786], 0.003),  # the author's program
         ("stauffer_grimson", [0.924, 0.954, 0.664], 0.04),  # CDnet's entry
         ("subsense", [0.944, 0.954, 0.795], 0.015),  # BGSLibrary
+        ("sobs", [0.933, 0.949, 0.730], 0.03),  # CDnet's entry
     ],
 )
 def test_scores_match_other_programs(cdnet_scores, algorithm, theirs, allowed):
-    assert (f_on_three(cdnet_scores, algorithm) >= np.array(theirs) - allowed).all()
+    assert f_on_three(cdnet_scores, algorithm) == pytest.approx(theirs, abs=allowed)
 
 
 @pytest.mark.parametrize("algorithm", ["vibe", "kde", "pbas", "sc_sobs"])
@@ -81,10 +82,6 @@ def test_our_methods_after_ghosts_and_changes_of_light(algorithm, real):
 def test_pawcs_agrees_with_bgslibrary(real):
     scores = bgbench.evaluate("pawcs", "cdnet", root=real("cdnet"), sequences=["pedestrians", "traffic"])
     assert scores.sort_values("sequence")["f_measure"].tolist() == pytest.approx([0.947, 0.827], abs=0.02)
-
-
-def test_sobs_agrees_with_its_entry_at_cdnet(cdnet_scores):
-    assert f_on_three(cdnet_scores, "sobs") == pytest.approx([0.933, 0.949, 0.730], abs=0.03)
 
 
 @pytest.mark.parametrize("form", ["grey", "thermal", "enlarged"])
@@ -126,7 +123,11 @@ def test_another_programs_masks(real, cli):
     assert "frames=1201-1400" in cli(*words, fails=True)
     cli(*words, "frames=1201-1400")
     row = bgbench.load_results().iloc[0]
-    assert row["frame_count"] == 200 and row["f_measure"] > 0.5
+    masks = np.array([Image.open(path) for path in sorted(real("extra/course-masks").glob("test_A_*"))]) > 0
+    truths = sorted(real("cdnet/baseline/highway/groundtruth").glob("gt*.png"))[1200:1400]
+    truth = np.array([Image.open(path).convert("L") for path in truths])
+    expected = [(mask & kind).sum() for mask in (masks, ~masks) for kind in (truth == 255, truth <= 50)]
+    assert row["frame_count"] == 200 and row[["tp", "fp", "fn", "tn"]].tolist() == expected
 
 
 def test_folders_with_five_labels_and_without_foreground(real):

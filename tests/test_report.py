@@ -1,5 +1,6 @@
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import nbclient
@@ -26,7 +27,14 @@ def test_plots(results):
     assert len(plots.precision_recall(results).axes[0].lines) == 5  # three dots, and curves for the two DP-GMMs
     assert len(plots.error_over_time("results", "highway").axes[0].lines[0].get_xdata()) == 20
     assert len(plots.worst_frames(results, "highway", count=2).axes) == 2 * 5
-    assert plots.accuracy_against_speed(results).png().startswith(b"\x89PNG")
+    speeds = results.scores.groupby("label")["fps"].mean()
+    dots = [line.get_xdata()[0] for line in plots.accuracy_against_speed(results).axes[0].lines]
+    assert dots == [speeds[row.label] for row in results.tables()[0].rows]
+    for plot in (partial(plots.error_over_time, sequence="highway"), partial(plots.worst_frames, sequence="highway")):
+        with pytest.raises(bgbench.BgbenchError, match="Did you mean dpgmm"):
+            plot(results, methods=["dpgmm", "dpgm"])
+    with pytest.raises(bgbench.BgbenchError, match="Did you mean dpgmm"):
+        plots.overview(results, methods=["dpgm"])
 
 
 def test_dots_are_the_tables_means_and_only_rows_with_the_same_videos_share_a_chart(cdnet, cli):

@@ -134,6 +134,21 @@ def test_bootstrap_agrees_with_scipy_and_needs_enough_videos():
     assert "too few videos" in paired_difference(few, "a", "b").verdict
 
 
+def test_an_interval_alone_does_not_make_a_difference_hold():
+    leads = [30, 28, 26, 24, 22, -1, -2]
+    rows = [(m, "c", f"v{v}", 50 + lead * (m == "a"), 20, 20, 900) for m in "ab" for v, lead in enumerate(leads)]
+    contest = Contest("d", Protocol(), scores_from(rows))
+    difference = paired_difference(contest, "a", "b")
+    assert difference.interval[0] > 0 and str(difference).endswith("p = 0.078; could be chance")
+    assert significance_table(contest).cells()[0][-1] == "could be chance"
+
+
+def test_the_lead_that_is_tested_is_that_of_the_best_row_with_a_rank():
+    scores = scores_from([(m, "c", "v", tp, 1, 1, 9) for m, tp in (("stale", 9), ("a", 5), ("b", 1))])
+    contest = Contest("d", Protocol(), scores.assign(outdated=scores["label"] == "stale"))
+    assert "of a minus" in significance_table(contest).title
+
+
 def test_spread_over_seeds():
     rows = [("a", "c", "v", 1, 0, 0, 9, 0), ("a", "c", "v", 1, 1, 1, 9, 1), ("b", "c", "v", 1, 1, 1, 9, 0)]
     (row,) = seed_table(Contest("d", Protocol(), scores_from([*rows, ("a", "c", "w", 1, 9, 9, 9, 0)]))).rows

@@ -109,3 +109,19 @@ def test_a_copy_of_a_video_is_in_the_same_fold(in_this_process):
         cdnet_video(Path("data/folder", name), seed)
     bgbench.evaluate(learner(events := []), "folder", split={"folds": "all"})
     assert sorted(sorted(event) for event in events if event != "closed") == [["a", "b"], ["c"]]
+
+
+def test_a_row_never_mixes_two_cross_validations(cdnet, cli, in_this_process, caplog):
+    Path("taught.py").write_text(
+        "class Taught:\n def fit(self, videos): self.level = 85 * len(videos)\n"
+        " def apply(self, frame): return frame[..., 0] > self.level"
+    )
+    run = "run", "-m", "dataset=cdnet", "algorithm=vibe,custom", "algorithm._target_=taught.Taught"
+    run += "split=videos", "split.folds=all"
+    cli(*run)
+    whole = bgbench.load_results()
+    cli(*run, "dataset.sequences=[highway,office]")
+    videos = bgbench.load_results().groupby("algorithm")["sequence"].agg(list).to_dict()
+    assert videos == {"Taught": ["highway", "office"], "vibe": ["highway", "office", "cubicle"]}
+    assert "folds of other videos" in caplog.text
+    assert "6 of 6 units were stored already" in cli(*run) and bgbench.load_results().equals(whole)

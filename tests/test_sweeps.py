@@ -90,9 +90,8 @@ def test_a_unit_holds_its_frames_curve_and_provenance(cdnet):
     assert frames.index.tolist() == list(range(21, 41)) and frames["fp"].sum() == row["fp"]
     assert curve.loc[np.isclose(curve["threshold"], 0.6), ["tp", "fp"]].to_numpy().tolist() == [[row["tp"], row["fp"]]]
     assert row["best_threshold_f"] == curve["f_measure"].max() >= row["f_measure"]
-    assert (
-        frames["errors"].idxmax() in results.masks(row["key"]) or (frames["errors"] == frames["errors"].max()).sum() > 3
-    )
+    kept = frames["errors"][list(results.masks(row["key"]))]
+    assert kept.nlargest(3).tolist() == frames["errors"].nlargest(3).tolist()
     assert (
         record.unit.settings["confidence_cap"] == 128
         and record.facts["versions"]["numba"]

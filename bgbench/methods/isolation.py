@@ -1,7 +1,7 @@
 """Keeps what a user's class holds outside its instances from passing between videos.
 
 Each unit gets private copies of the class's attributes, of the globals and default arguments that its code uses,
-and of Python's and numpy's global random generators. They are swapped in whenever that unit's code runs.
+and of the global random generators of Python, numpy and PyTorch. They are swapped in whenever that unit's code runs.
 """
 
 import dis
@@ -26,6 +26,25 @@ _ABSENT = object()
 _swapping = threading.RLock()
 
 
+class _GlobalGenerators:
+    """One unit's states of them. PyTorch's is that of the CPU, and counts if the method's module has imported it."""
+
+    def __init__(self, seed: int) -> None:
+        self._accessors: list[tuple[Any, Any]] = [
+            (random.getstate, random.setstate),
+            (np.random.get_state, np.random.set_state),
+        ]
+        self._states = [random.Random(seed).getstate(), np.random.RandomState(seed).get_state()]
+        if torch := sys.modules.get("torch"):
+            self._accessors.append((torch.get_rng_state, torch.set_rng_state))
+            self._states.append(torch.Generator().manual_seed(seed).get_state())
+
+    def swap(self) -> None:
+        for index, (get_state, set_state) in enumerate(self._accessors):
+            kept, self._states[index] = self._states[index], get_state()
+            set_state(kept)
+
+
 class Isolation:
     """The private state of one unit.
 
@@ -42,7 +61,7 @@ class Isolation:
 
     def __init__(self, target: Any, seed: int, memo: dict[int, Any] | None = None, helpers: Iterable[Any] = ()) -> None:
         self.target, self._package = target, str(getattr(target, "func", target).__module__).partition(".")[0]
-        self._random = random.Random(seed).getstate(), np.random.RandomState(seed).get_state()
+        self._generators = _GlobalGenerators(seed)
         self._modules: dict[str, ModuleType] | None = None
         self._memo = {} if memo is None else memo
         self._classes: dict[type, dict[str, Any]] = {}
@@ -125,9 +144,7 @@ class Isolation:
 
     def _swap(self) -> None:
         """Exchange the state that is in place with the one that is kept here."""
-        now = random.getstate(), np.random.get_state()  # noqa: NPY002
-        random.setstate(self._random[0]), np.random.set_state(self._random[1])  # type: ignore[func-returns-value]  # noqa: NPY002
-        self._random = now
+        self._generators.swap()
         for owner, kept in self._classes.items():
             self._classes[owner] = present = _data_of(owner)
             for name in present.keys() - kept.keys():

@@ -80,6 +80,7 @@ def accuracy_against_speed(source: Source, dataset: Dataset = None) -> Figure:
             axes.plot(speeds[label], scores[label], **style | {"linestyle": "", "markersize": 8})
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "2357" else "")
+    axes.tick_params("x", which="both", length=3.5, pad=3.5)  # so that all the numbers stand in one line
     return _with_legend(figure)
 
 

@@ -9,6 +9,8 @@ from bgbench.report.figure import Figure, plain_text
 from bgbench.report.overlay import LEGEND, error_overlay
 from bgbench.results.view import Results, unpack
 
+_LEGEND_WIDTH = 3.6  # inches
+
 
 def picture_grid(
     rows: Mapping[str, Sequence[np.ndarray | None]], headings: Sequence[str], legend: bool = False
@@ -20,15 +22,18 @@ def picture_grid(
         headings: Of the columns.
         legend: Add the key to the colours of errors.
     """
-    height, width = next(tile for tiles in rows.values() for tile in tiles if tile is not None).shape[:2]
     size = 1.7 if len(headings) > 5 else 2.6
-    figure = Figure(size * len(headings) + 0.4, size * min(height / width, 2) * len(rows) + 0.6)
+    heights = [
+        size * min(max((tile.shape[0] / tile.shape[1] for tile in tiles if tile is not None), default=0.5), 2)
+        for tiles in rows.values()
+    ]
+    figure = Figure(max(size * len(headings) + 0.5, _LEGEND_WIDTH), sum(heights) + 0.7)
     figure.get_layout_engine().set(w_pad=0.015, h_pad=0.015, wspace=0, hspace=0)  # type: ignore[union-attr, call-arg]
-    grid = figure.subplots(len(rows), len(headings), squeeze=False)
+    grid = figure.subplots(len(rows), len(headings), squeeze=False, height_ratios=heights)
     for line, (name, tiles) in zip(grid, rows.items(), strict=True):
         line[0].set_ylabel(plain_text(name, 19), fontsize=8)
         for axes, tile in zip(line, tiles, strict=True):
-            axes.set(xticks=[], yticks=[], frame_on=False)
+            axes.set(xticks=[], yticks=[], frame_on=False, anchor="N")  # so that the headings line up
             if tile is not None:
                 axes.imshow(tile, cmap="gray", vmin=0, vmax=255 if tile.dtype == np.uint8 else 1)
     for axes, heading in zip(grid[0], headings, strict=True):

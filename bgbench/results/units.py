@@ -29,6 +29,7 @@ class Unit:
     input_digest: str  # of masks, of the files that settings name, and of what it was fitted on
     code: dict[str, str] = field(default_factory=dict)  # a digest for each class, and for the harness
     supervision: str = "none"
+    folds_digest: str = ""  # of all the videos that were dealt into folds, if it was fitted on some of them
     pooled: bool = False  # its row may have other settings on other videos
     # These say where things were. Results are known by content, so none is part of the key.
     location: str = ""  # of the frames and the truth

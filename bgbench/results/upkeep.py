@@ -28,8 +28,10 @@ class _Staleness:
         self._data = {(*unit.video, unit.location): unit.data_digest for unit in planned}
         self._places = {unit.place for unit in (*planned, *findings.failed)}
         self._cells: dict[tuple[object, ...], list[Unit]] = defaultdict(list)
+        self._folds: dict[tuple[object, ...], set[str]] = defaultdict(set)
         for unit in planned:
             self._cells[_cell(unit)].append(unit)
+            self._folds[_table_row(unit)].add(unit.folds_digest)
 
     def is_replaced(self, unit: Unit) -> bool:
         """By a newer result of the same row."""
@@ -38,7 +40,7 @@ class _Staleness:
         return unit.place in self._places
 
     def has_changed(self, unit: Unit) -> bool:
-        """Its own code, data or files."""
+        """Its own code, data or files; or its folds, since one row must not mix two cross-validations."""
         if unit.is_format_1:
             return False
         if unit.video in self._broken and _lies_in(unit, self._broken[unit.video]):
@@ -46,6 +48,7 @@ class _Staleness:
         return (
             any(self._code.get((unit.algorithm, unit.origin, name), own) != own for name, own in unit.code.items())
             or self._data.get((*unit.video, unit.location), unit.data_digest) != unit.data_digest
+            or unit.folds_digest not in self._folds.get(_table_row(unit), {unit.folds_digest})
             or bool(self._watch.changed_files(unit))
         )
 
@@ -56,6 +59,10 @@ def _lies_in(unit: Unit, root: Path | None) -> bool:
 
 def _cell(unit: Unit) -> tuple[object, ...]:
     return *unit.video, unit.label, unit.origin, unit.seed, unit.selection
+
+
+def _table_row(unit: Unit) -> tuple[object, ...]:
+    return unit.dataset, unit.variant, unit.selection, unit.row
 
 
 def same_row(older: Unit, newer: Unit) -> bool:
@@ -99,6 +106,7 @@ def bring_up_to_date(store: Store, findings: Findings) -> dict[str, Unit]:
         store.discard_if_damaged(key)
     if changed:
         log.warning(
-            f"{changed} other stored results came from older code or files. They are now in {store.superseded}."
+            f"{changed} other stored results came from older code or files, or from folds of other videos. "
+            f"They are now in {store.superseded}, and return with the run that made them."
         )
     return kept

@@ -121,6 +121,9 @@ class Plan:
         opened = {name: self._open(source, name, request.frames) for name in located or categories}
         folds, selection = self._folds(request, opened), _selection(request, opened)
         common = self._common_to_units(request, selection)
+        if request.method.learns and request.split and request.split.parts_videos:
+            footage = sorted(video.footage_digest for video in opened.values() if isinstance(video, OpenVideo))
+            common = replace(common, folds_digest=digest(footage))
         for name, video in opened.items():
             unit = replace(common, category=categories[name], sequence=name)
             if isinstance(video, Exception):

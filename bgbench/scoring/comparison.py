@@ -13,11 +13,13 @@ from bgbench.scoring.standings import rank_table
 from bgbench.scoring.table import Table
 
 FEWEST_VIDEOS = 6  # with fewer, even a win on every video is chance more than one time in twenty
-_RESAMPLES = 10_000
+_RESAMPLES, _LEVEL = 10_000, 0.05
 
 
 @dataclass(frozen=True)
 class Difference:
+    """How far the row labelled `first` scores above `second`, over the `videos` that both have."""
+
     first: str
     second: str
     videos: int
@@ -26,18 +28,33 @@ class Difference:
     p_value: float | None = None  # of Wilcoxon's signed-rank test, two-sided
 
     @property
+    def holds(self) -> bool:
+        """The test and the interval must agree: over few videos, a bootstrap's interval alone is too narrow."""
+        if self.interval is None or self.p_value is None:
+            return False
+        return self.p_value < _LEVEL and not self.interval[0] <= 0 <= self.interval[1]
+
+    @property
     def verdict(self) -> str:
         if self.interval is None:
             return f"too few videos for an interval ({self.videos}; it needs {FEWEST_VIDEOS})"
-        return "could be chance" if self.interval[0] <= 0 <= self.interval[1] else "holds across videos"
+        return "holds across videos" if self.holds else "could be chance"
 
     def __str__(self) -> str:
         interval = f", 95% interval {self.interval[0]:+.4g} to {self.interval[1]:+.4g}" if self.interval else ""
-        return f"{self.first} minus {self.second}: {self.estimate:+.4g}{interval}; {self.verdict}"
+        test = "" if self.p_value is None else f", p = {self.p_value:.2g}"
+        return f"{self.first} minus {self.second}: {self.estimate:+.4g}{interval}{test}; {self.verdict}"
 
 
 def paired_difference(contest: Contest, first: str, second: str, metric: str | None = None) -> Difference:
-    """Over the videos that both have, each with the weight that the protocol's average gives it."""
+    """Over the videos that both have, each with the weight that the protocol's average gives it.
+
+    Args:
+        contest: The scores.
+        first: The label of one row.
+        second: That of the row to take from it.
+        metric: In place of the contest's own.
+    """
     videos = contest.finished_by_video(metric)
     for label in (first, second):
         if label not in videos.index:
@@ -72,16 +89,17 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 
 def significance_table(contest: Contest, method: str | None = None) -> Table:
     """How far `method`, by default the best, lies above each of the others, and whether that could be chance."""
-    labels = [row.label for row in rank_table(contest).rows]
-    method = method or labels[0]
+    standings = rank_table(contest).rows
+    labels = [row.label for row in standings]
+    method = method or next((row.label for row in standings if row.ranked), labels[0])
     differences = [paired_difference(contest, method, other) for other in labels if other != method]
     tested = {each.second: each.p_value for each in differences if each.p_value is not None}
     corrected, rows = dict(zip(tested, holm(np.array(list(tested.values()))), strict=True)), []
     for each in differences:
-        rows.append(
-            row := Row(each.second, {"videos": each.videos} | ({"difference": each.estimate} if each.videos else {}))
-        )
-        row.words["verdict"] = "too few videos"
+        row = Row(each.second, {"videos": each.videos}, words={"verdict": "too few videos"})
+        rows.append(row)
+        if each.videos:
+            row.values["difference"] = each.estimate
         if each.interval and each.p_value is not None:
             row.values |= {
                 "low": each.interval[0],
@@ -90,8 +108,7 @@ def significance_table(contest: Contest, method: str | None = None) -> Table:
                 "holm": corrected[each.second],
             }
             row.words |= {key: "<.0001" for key in ("p", "holm") if row.values[key] < 1e-4}
-            is_clear = row.values["holm"] < 0.05 and not each.interval[0] <= 0 <= each.interval[1]
-            row.words["verdict"] = "holds" if is_clear else "could be chance"
+            row.words["verdict"] = "holds" if replace(each, p_value=row.values["holm"]).holds else "could be chance"
     columns = [
         Column("videos", "videos", 0, meaning="Those that both methods have"),
         Column("difference", "difference", contest.decimals, signed=True, meaning=f"{method} minus this row"),

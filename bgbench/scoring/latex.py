@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 
 from bgbench.scoring.grid import GAP, TICK, Cell, Grid
 
 ARTICLE_WIDTH = 345  # points: the narrowest text of the standard classes
 _GUTTER, _LABEL_WIDTH, _HEADING_WIDTH = 6, 110, 70
+_NARROW_LABEL_WIDTH = 60
+_BREAKS = r"(?<=[ _=/,])", r"(?<=[a-z])(?=[A-Z])", ""  # after a space or a sign, before a capital, anywhere
 _LINES_A_PAGE = 44
 _SYMBOLS = (
     {character: "\\" + character for character in "&%$#_{}"}
@@ -55,6 +57,8 @@ def _width(text: str) -> float:
             return 36
         if character in " .,:;()il|":
             return 2.7
+        if character in "fjrst":
+            return 3.4
         if character in "MWmw%@":
             return 7.6
         return 6.4 if character.isupper() or character in "+=×" else 4.6
@@ -62,14 +66,20 @@ def _width(text: str) -> float:
     return sum(map(of, text))
 
 
+def _pieces(text: str, width: float, breaks: Sequence[str]) -> list[str]:
+    """Cut at the first of `breaks`, and what is still wider than `width` at the next."""
+    if not breaks or _width(text) <= width:
+        return [text]
+    return [piece for part in re.split(breaks[0], text) for piece in _pieces(part, width, breaks[1:])]
+
+
 def _folded(text: str, width: float) -> list[str]:
-    """Lines of at most `width`, broken after a space or a sign where there is one."""
+    """Lines of at most `width`."""
     lines = [""]
-    for word in re.split(r"(?<=[ _=/,])", text):
-        for piece in [word] if _width(word) <= width else word:
-            if lines[-1] and _width((lines[-1] + piece).rstrip()) > width:
-                lines.append("")
-            lines[-1] += piece
+    for piece in _pieces(text, width, _BREAKS):
+        if lines[-1] and _width((lines[-1] + piece).rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
     return [line.strip() for line in lines]
 
 
@@ -86,15 +96,15 @@ def _score(cell: Cell) -> str:
     return f"{emphasis % number} {escaped(cell.remark)}".strip()
 
 
-def _blocks(lines: list[list[Cell]], width: float) -> Iterator[tuple[list[str], int]]:
+def _blocks(lines: list[list[Cell]], width: float, label_width: float) -> Iterator[tuple[list[str], int]]:
     """Tabulars that fit `width` and a page, each with the number of lines that it takes."""
-    labels = [_folded(line[0].number, min(_LABEL_WIDTH, width / 2)) for line in lines]
+    labels = [_folded(line[0].number, min(label_width, width / 2)) for line in lines]
     room = width - max(_width(part) for label in labels for part in label) - 2 * _GUTTER
     groups: list[list[tuple[int, list[str]]]] = [[]]
     used = 0.0
     for index in range(1, len(lines[0])):
         needed = max((_width(str(line[index])) for line in lines[1:]), default=0)
-        longest_word = max(map(_width, re.split(r"(?<=[ _=/,])", lines[0][index].number)))
+        longest_word = max(map(_width, re.split(_BREAKS[0], lines[0][index].number)))
         heading = _folded(lines[0][index].number, max(needed, min(longest_word, _HEADING_WIDTH)))
         needed = max(needed, *map(_width, heading)) + _GUTTER
         if groups[-1] and used + needed > room:
@@ -119,7 +129,9 @@ def _blocks(lines: list[list[Cell]], width: float) -> Iterator[tuple[list[str], 
 def _floats(table: Grid, transpose: bool, label: str, width: float) -> Iterator[str]:
     pages: list[list[str]] = []
     used = _LINES_A_PAGE
-    for block, height in _blocks(table.lines(transpose), width):
+    blocks = list(_blocks(table.lines(transpose), width, _LABEL_WIDTH))
+    narrow = list(_blocks(table.lines(transpose), width, _NARROW_LABEL_WIDTH))
+    for block, height in narrow if len(narrow) == 1 < len(blocks) else blocks:  # if that keeps the table whole
         if used + height > _LINES_A_PAGE:
             pages.append([])
             used = 0
