@@ -13,7 +13,9 @@ import pytest
 from builders import cdnet_video, counts, own_sequence, save
 
 import bgbench
+from bgbench.results.store import Store
 from bgbench.storage import code, digests
+from bgbench.storage.archive import read_archive, write_archive
 from bgbench.testing import moving_square
 
 VIDEO, TRUTH = moving_square(30, (24, 36))
@@ -180,6 +182,22 @@ def test_results_of_format_1_open_whole_and_rank_with_new_ones(format_1, cli):
     save("data/cdnet/baseline/highway/groundtruth/gt000040.png", np.zeros((24, 35), np.uint8))
     cli("run", "dataset=cdnet", "algorithm=kde")
     assert [contest.name for contest in bgbench.Results().contests] == ["cdnet", "cdnet, on earlier truth"]
+
+
+def test_an_algorithm_that_has_changed_since_format_1_keeps_its_label_and_replaces_its_row(format_1, cli):
+    store = Store("results")
+    for record in store.records():
+        if record.unit.label == "vibe":  # as if 0.1.0 had lacked one of its settings
+            header, arrays = read_archive(path := store.folder / f"{record.key}.npz", "result", 1)
+            del header["unit"]["settings"]["radius"]
+            write_archive(path, "result", 1, header, arrays)
+    for seed, video in enumerate(["baseline/highway", "baseline/office"]):
+        cdnet_video(Path("data/cdnet", video), seed)
+    cli("run", "dataset=cdnet", "algorithm=vibe", "dataset.sequences=[highway]")
+    rows = bgbench.load_results().query("algorithm == 'vibe'").set_index("sequence")["label"]
+    assert rows.to_dict() == {"highway": "vibe", "office": "vibe (from 0.1.0)"} and len(rows) == 2
+    cli("run", "dataset=cdnet", "algorithm=vibe")
+    assert labels() == sorted(format_1["label"])
 
 
 def test_models_of_format_1_load_with_all_that_they_learned(format_1):

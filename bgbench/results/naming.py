@@ -30,10 +30,12 @@ def distinct_labels(units: Sequence[Unit]) -> list[str]:
 
 
 def _told_apart(row: Unit, rows: list[Unit]) -> str:
-    kin = [other for other in rows if other.origin == row.origin]
+    peers = [other for other in rows if other.is_format_1 == row.is_format_1]
+    kin = [other for other in peers if other.origin == row.origin]
     differing = {k: v for k, v in row.settings.items() if any(other.settings.get(k, ...) != v for other in kin)}
-    origin = f"({row.origin})" if row.origin and len(kin) < len(rows) else ""
-    return " ".join(filter(None, (row.label, spelt_out(differing), origin)))
+    origin = f"({row.origin})" if row.origin and len(kin) < len(peers) else ""
+    release = "(from 0.1.0)" if row.is_format_1 and len(peers) < len(rows) else ""
+    return " ".join(filter(None, (row.label, spelt_out(differing), origin, release)))
 
 
 def distinct_sequences(units: Sequence[Unit]) -> list[str]:

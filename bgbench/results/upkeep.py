@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bgbench.results.store import Record, Store
 from bgbench.results.units import FileWatch, Unit
+from bgbench.settings import catalog
 
 log = logging.getLogger("bgbench")
 
@@ -36,7 +37,8 @@ class _Staleness:
     def is_replaced(self, unit: Unit) -> bool:
         """By a newer result of the same row."""
         if unit.is_format_1:
-            return any(same_row(unit, newer) for newer in self._cells[_cell(unit)])
+            is_built_in = not unit.origin and catalog.has("algorithm", unit.algorithm)  # its defaults may be others now
+            return any(is_built_in or same_row(unit, newer) for newer in self._cells[_cell(unit)])
         return unit.place in self._places
 
     def has_changed(self, unit: Unit) -> bool:
@@ -66,7 +68,12 @@ def _table_row(unit: Unit) -> tuple[object, ...]:
 
 
 def same_row(older: Unit, newer: Unit) -> bool:
-    """For a unit of format 1, which cannot have the settings that were added since."""
+    """For an `older` unit of format 1, which kept only those settings of a user's class that were given.
+
+    Of our own parts it kept all. Where one has other settings now, its rules have changed.
+    """
+    if not older.origin:
+        return older.pooled or older.settings == newer.settings
     shared = older.settings.keys() & newer.settings.keys()
     return older.pooled or all(older.settings[name] == newer.settings[name] for name in shared)
 

@@ -19,7 +19,7 @@ from bgbench.runs.job import Engine
 from bgbench.runs.plan import Request
 from bgbench.runs.splits import Split
 from bgbench.runs.sweep import run_requests
-from bgbench.scoring.contest import Contest
+from bgbench.scoring.contest import Contest, contest_name
 from bgbench.scoring.formats import write_tables
 from bgbench.scoring.metrics import metric_named
 from bgbench.scoring.standings import rank_table
@@ -162,7 +162,9 @@ def tune(search: Search, output: OutputFolder, engine: Engine) -> Table:
     ]
     outcome = run_requests(requests, output, engine)
     outcome.raise_failures()
-    table = rank_table(Contest(search.dataset.name, search.dataset.protocol, outcome.own_scores), search.metric)
+    scores = outcome.own_scores
+    name = contest_name(search.dataset.name, search.dataset.variant, scores["selection"].max())
+    table = rank_table(Contest(name, search.dataset.protocol, scores), search.metric)
     winners = next(iter(chosen.values()))
     table.notes += [
         f"Tuned on test: the best of {trials} trials, chosen on the very frames that it is scored on, so optimistic.",

@@ -147,6 +147,12 @@ class _Field:
         return is_related and all(self.truths[video] == truths[video] for video in shared)
 
 
+def contest_name(dataset: str, variant: str, selection: str) -> str:
+    """From those columns of `scores.csv`."""
+    name = f"{dataset} {variant}".strip()
+    return f"{name}, frames {selection}" if selection else name
+
+
 def contests(scores: pd.DataFrame, protocols: dict[str, Protocol]) -> Iterator[Contest]:
     """Part scores into those that may be ranked together.
 
@@ -169,7 +175,7 @@ def contests(scores: pd.DataFrame, protocols: dict[str, Protocol]) -> Iterator[C
             home.rows.append(part)
         names: set[str] = set()
         for field in fields:
-            name = f"{dataset} {variant}".strip() + (f", frames {field.selections[0]}" if field.selections[0] else "")
+            name = contest_name(dataset, variant, field.selections[0])
             if name in names:
                 name += ", on earlier truth"
             names.add(name)
