@@ -1,9 +1,9 @@
 defaults:
   - _self_
-  - dataset: folder  # with the labelled frames to learn from
-  - algorithm: dpgmm_net
-  - model: null
-  - refiner: null
+  - dataset: folder  # the labelled frames to learn from
+  - algorithm: dpgmm_net  # the method whose weights are adapted
+  - model: null  # a pixel model to use in place of the algorithm's own
+  - refiner: null  # post-processing to use in place of the algorithm's own
 
-output: ???  # gets weights.npz
-seed: 0
+output: ???  # the folder that gets weights.npz
+seed: 0  # seeds the training

@@ -1,5 +1,5 @@
 defaults:
   - _self_
-  - dataset: null
+  - dataset: null  # the dataset to act on, which may also be named after the action
 
-output: null  # for 'export', and for the pictures of 'check', which go to results/ by default
+output: null  # the folder for 'export', and for the pictures of 'check', which go to results/ by default

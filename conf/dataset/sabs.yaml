@@ -4,10 +4,11 @@ obtain: >-
   Download the RAR archives from
   https://www.vis.uni-stuttgart.de/forschung/visual-analytics/visuelle-analyse-videostroeme/stuttgart_artificial_background_subtraction_dataset/
   and unpack them there, into one folder or side by side. GT has an archive of its own.
-root: null  # $BGBENCH_DATA/sabs
-sequences: null  # all that are present
-pair_by_pictures: true  # stop if the pictures clearly show another offset, up to three frames away
-# Test frame n has truth n + offset. A region is [left, right, top, bottom] of 800×600, from 1, ends included.
+root: null  # the folder that holds the dataset; by default $BGBENCH_DATA/sabs
+sequences: null  # the videos to take, such as [basic,bootstrap]; by default all that are present
+pair_by_pictures: true  # stop if the pictures clearly show that the truth has another offset, up to three frames away
+# each challenge's folders. Test frame n has truth n + offset. Only the region is scored, if there is one: it is
+# [left, right, top, bottom] of 800×600, counted from 1, with both ends included
 challenges:
   basic: {test: Basic, train: NoForegroundDay, offset: 801, region: null}
   dynamic_background: {test: Basic, train: NoForegroundDay, offset: 801, region: [100, 380, 200, 560]}

@@ -1,3 +1,4 @@
+# Runs in worker processes on this machine.
 _target_: bgbench.runs.local.Local
-workers: null  # one for each core
-threads: 1  # for each algorithm; fps compares only between rows with the same number
+workers: null  # how many processes run at once; by default enough to use every core
+threads: 1  # threads for each algorithm; fps compares only between rows with the same number
