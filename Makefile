@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: reproduce-table2 install test lint bench train
+.PHONY: reproduce-table2 install test lint docs bench train
 
 reproduce-table2: $(VENV)/.with-opencv
 	$(BIN)/bgbench reproduce table2 $(ARGS)
@@ -16,6 +16,9 @@ lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: $(VENV)/.with-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 bench: $(VENV)/.with-test
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,4 +1,8 @@
-"""A benchmark harness for background subtraction."""
+"""A benchmark harness for background subtraction.
+
+`create` makes an algorithm that turns frames into masks, and `load` restores a saved one. `evaluate` scores algorithms
+on datasets, and `score` scores masks that are in memory. `Results` and `load_results` open an output folder.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

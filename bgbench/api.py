@@ -16,13 +16,26 @@ if TYPE_CHECKING:
 
 
 def create(algorithm: str | type, /, *, seed: int = 0, frame_rate: float = 30.0, **settings: Any) -> Any:
-    """A fresh algorithm, with `apply(frame) -> mask`.
+    """Make a fresh algorithm, to which you give frames yourself.
 
     Args:
-        algorithm: A name from `bgbench list`, or a class.
-        seed: For its random numbers.
-        frame_rate: Of the frames that it will be given.
-        settings: Override those of its YAML.
+        algorithm: A name from `bgbench list`, or a class of your own.
+        seed: Seeds its random numbers.
+        frame_rate: How many frames a second the video has. Some algorithms scale their learning by it.
+        **settings: Values in place of its defaults. `bgbench list NAME` shows them.
+
+    Returns:
+        An object whose `apply(frame)` returns a mask. For most built-in algorithms it is a `Pipeline`.
+
+    Raises:
+        BgbenchError: If the name or a setting is unknown, or a value is out of range.
+
+    Examples:
+        >>> model = bgbench.create("dpgmm", confidence_cap=256)
+        >>> for frame in bgbench.frames_of("synthetic", "basic", width=96, scored_frames=50):
+        ...     mask = model.apply(frame)
+        >>> mask.shape, mask.dtype.name
+        ((72, 96), 'bool')
     """
     from bgbench.algorithms.assembly import build
 
@@ -30,7 +43,20 @@ def create(algorithm: str | type, /, *, seed: int = 0, frame_rate: float = 30.0,
 
 
 def frames_of(dataset: str, sequence: str, **settings: Any) -> Iterator[Any]:
-    """A sequence's frames as a run would show them to an algorithm, training frames first."""
+    """Read a sequence's frames as a run would show them to an algorithm, with the training frames first.
+
+    Args:
+        dataset: A name from `bgbench list`.
+        sequence: The name of one of its videos.
+        **settings: The dataset's settings, such as `root`.
+
+    Returns:
+        The frames, one at a time, as uint8 RGB arrays of shape (H, W, 3).
+
+    Examples:
+        >>> next(bgbench.frames_of("synthetic", "basic")).shape
+        (240, 320, 3)
+    """
     from bgbench.datasets.registry import resolve_dataset
 
     source = resolve_dataset(dataset, settings | {"sequences": [sequence]})
@@ -77,23 +103,36 @@ def evaluate(
     engine: str | Mapping[str, Any] = "local",
     **settings: Any,
 ) -> "pd.DataFrame":
-    """Score algorithms on datasets, and return their rows of `scores.csv`.
+    """Score algorithms on datasets, as `bgbench run` does.
 
-    Lists of algorithms, datasets or seeds make a sweep. If a unit fails, the others still finish, and then
-    `BgbenchError` is raised.
+    Lists of algorithms, datasets or seeds make a sweep over all of their combinations.
 
     Args:
-        algorithm: A name, a class, or a dict of settings such as `{"use": "dpgmm", "sd_mult": 1}`.
-        dataset: A name, or such a dict.
-        seed: For the algorithm.
-        root: Where the dataset is.
-        sequences: Those to take; by default all.
-        frames: Score only these, such as "1201-1400".
+        algorithm: A name, a class, or a dict of settings with one of those under `use`, such as
+            `{"use": "dpgmm", "sd_mult": 1}`. It may also be a list of these.
+        dataset: A name, or such a dict, or a list of these.
+        seed: Seeds the algorithms. Several seeds give a row each.
+        root: The folder that holds the dataset. By default it is `$BGBENCH_DATA/NAME`.
+        sequences: The videos to take. By default all that are present are taken.
+        frames: Score only these frames, such as `"1201-1400"`.
         split: What a method with `fit` may learn from: a name, or a dict such as `{"use": "videos", "folds": 4}`.
-        output: A folder in which results are kept and reused.
-        save_masks: Also write every mask there.
-        engine: A name, or a dict of settings.
-        settings: For every algorithm.
+        output: A folder in which results are kept and reused. Without one, nothing is kept.
+        save_masks: Whether to write every mask into `output` too.
+        engine: Where the work runs: a name, or a dict such as `{"use": "local", "workers": 4}`.
+        **settings: Values in place of the defaults of every algorithm.
+
+    Returns:
+        A row for each algorithm, video and seed, with the columns of `scores.csv`.
+
+    Raises:
+        BgbenchError: If a setting is wrong, or if a unit failed. The other units finish first.
+
+    Examples:
+        >>> small = {"use": "synthetic", "width": 96, "training_frames": 40, "scored_frames": 60}
+        >>> algorithms = ["dpgmm", {"use": "dpgmm", "threshold": 0.1}]
+        >>> scores = bgbench.evaluate(algorithms, small, sequences=["basic"], output="results")
+        >>> scores["label"].tolist()
+        ['dpgmm', 'dpgmm threshold=0.1']
     """
     from bgbench.datasets.registry import resolve_dataset
     from bgbench.frames.selection import Selection

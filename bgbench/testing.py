@@ -19,7 +19,22 @@ from bgbench.scoring.metrics import f_measure, metric_named
 
 
 def moving_square(frames: int = 150, size: tuple[int, int] = (48, 70), seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Noisy frames of a textured wall, and their truth. A bright square crosses in the last twenty."""
+    """Render a small video of a noisy, textured wall. A bright square crosses it in the last twenty frames.
+
+    Args:
+        frames: How many frames it has.
+        size: Their height and width.
+        seed: Seeds the texture and the noise.
+
+    Returns:
+        The frames as uint8 (N, H, W, 3), and their truth as bool (N, H, W).
+
+    Examples:
+        >>> from bgbench.testing import moving_square
+        >>> video, truth = moving_square()
+        >>> video.shape, int(truth[-1].sum())
+        ((150, 48, 70, 3), 256)
+    """
     rng = np.random.default_rng(seed)
     wall = np.array([70, 100, 130]) + rng.integers(-30, 30, (size[0] // 4 + 1, size[1] // 4 + 1, 1))
     video = wall.repeat(4, axis=0).repeat(4, axis=1)[: size[0], : size[1]] + rng.normal(0, 2, (frames, *size, 3))
@@ -42,12 +57,26 @@ class _InMemory:
 
 
 def check_algorithm(algorithm: str | type, least_f: float = 0.5, **settings: Any) -> None:
-    """It gives a result of the right form for each frame, leaves frames alone, repeats itself, and finds a square.
+    """Check that an algorithm keeps the contract, on the video of `moving_square`.
+
+    It must give a result of the right form for each frame, leave the frames alone, give the same masks twice for one
+    seed, and find the square.
 
     Args:
         algorithm: A name, or a class with `apply` or `predict`. Its `fit` is not called.
-        least_f: The F-measure that it must reach.
-        settings: For the algorithm.
+        least_f: The F-measure that it must reach on the square.
+        **settings: Values in place of its defaults.
+
+    Raises:
+        AssertionError: If it does not repeat itself, or scores too low.
+        BgbenchError: If a result has the wrong form.
+
+    Examples:
+        >>> from bgbench.testing import check_algorithm
+        >>> class Bright:
+        ...     def apply(self, frame):
+        ...         return frame[..., 0] > 170
+        >>> check_algorithm(Bright, least_f=0.99)
     """
     (video, truth), method = moving_square(), resolve_method(algorithm, settings)
     footage = _InMemory(video, range(len(video)))
@@ -65,7 +94,23 @@ def check_algorithm(algorithm: str | type, least_f: float = 0.5, **settings: Any
 
 
 def check_dataset(name: str, **settings: Any) -> None:
-    """Frames come in order and in one size, and every scored frame has truth of that size, in known levels."""
+    """Check that a dataset keeps the contract, by reading all of it.
+
+    Frames must come in order and in one size. Every scored frame must have truth of that size, in the levels of
+    `bgbench.labels`.
+
+    Args:
+        name: The dataset's registered name.
+        **settings: Its settings, such as `root`.
+
+    Raises:
+        AssertionError: If it breaks one of these rules.
+        BgbenchError: If a file cannot be read, or a frame has another size.
+
+    Examples:
+        >>> from bgbench.testing import check_dataset
+        >>> check_dataset("synthetic", sequences=["bootstrap"], width=96, scored_frames=20)
+    """
     source = resolve_dataset(name, settings)
     levels = labels.BACKGROUND, labels.SHADOW, labels.OUTSIDE, labels.UNKNOWN, labels.FOREGROUND
     for video, category in source.present().items():
@@ -84,7 +129,18 @@ def check_dataset(name: str, **settings: Any) -> None:
 
 
 def check_metric(name: str) -> None:
-    """A perfect mask beats a poor one, and a frame without foreground raises nothing."""
+    """Check that a metric puts a perfect mask above a poor one, and raises nothing on a video without foreground.
+
+    Args:
+        name: The metric's registered name.
+
+    Raises:
+        AssertionError: If its `lower_is_better` does not match its values.
+
+    Examples:
+        >>> from bgbench.testing import check_metric
+        >>> check_metric("mcc")
+    """
     metric = metric_named(name)
     assert metric.of_counts
     perfect, poor, _ = metric.of_counts(*np.array([[100, 0, 0, 900], [10, 400, 90, 500], [0, 0, 0, 1000]]).T)

@@ -11,11 +11,25 @@ from bgbench.storage.archive import read_archive
 
 
 def load(path: str | Path, device: str = "cpu") -> Pipeline:
-    """The model that `model.save(path)` wrote, ready to go on from the next frame.
+    """Restore the model that `model.save(path)` wrote.
 
     Args:
         path: The file. It names no code and holds no pickle, and every array in it is checked.
-        device: "cpu", or "cuda" for a DP-GMM.
+        device: "cpu", or "cuda" to run a DP-GMM on a GPU.
+
+    Returns:
+        The model, which goes on from the next frame exactly as the saved one would have.
+
+    Raises:
+        BgbenchError: If the file is damaged, or comes from a newer bgbench.
+
+    Examples:
+        >>> frames = bgbench.frames_of("synthetic", "basic", width=96)
+        >>> model = bgbench.create("dpgmm")
+        >>> mask = model.apply(next(frames))
+        >>> model.save("model.npz")
+        >>> bgbench.load("model.npz").apply(next(frames)).shape
+        (72, 96)
     """
     header, arrays = read_archive(Path(path).expanduser(), SAVED_KIND, SAVED_VERSION)
     try:

@@ -42,12 +42,25 @@ def start_parts(parts: list[Part], height: int, width: int) -> None:
 
 
 class Pipeline:
-    """Methods of the model or refiner that are not defined here, such as `mixture_count`, pass through.
+    """A pixel model and a refiner as one algorithm. Get one from `bgbench.create` or `bgbench.load`.
+
+    Some parts add methods of their own. The DP-GMM has `mixture_count()` and `components(x, y)`, and MBGS has
+    `tracks()` and `particle_clouds()`.
 
     Args:
         model: Gives each frame's evidence.
         refiners: Each makes a mask of that. A run gives several, so that they share the model's work.
         recipe: The arguments of `bgbench.create` that rebuild it.
+
+    Examples:
+        >>> from bgbench.testing import moving_square
+        >>> video, truth = moving_square()
+        >>> model = bgbench.create("dpgmm")
+        >>> masks = [model.apply(frame) for frame in video]
+        >>> bgbench.score(truth[-1], masks[-1])["f_measure"] > 0.9
+        True
+        >>> model.probability().shape, model.background().shape
+        ((48, 70), (48, 70, 3))
     """
 
     def __init__(self, model: PixelModel, refiners: Sequence[Refiner], recipe: Mapping[str, Any] | None = None) -> None:
@@ -64,11 +77,18 @@ class Pipeline:
         self.size = self.intake.size = height, width
 
     def apply(self, frame: Any, learn: bool = True) -> np.ndarray:
-        """The foreground of a frame, as bool (H, W).
+        """Find the foreground of the video's next frame.
 
         Args:
-            frame: RGB or grey.
-            learn: If false, no state changes.
+            frame: An RGB or grey array, of the same size as the first. OpenCV reads BGR, so pass its frames as
+                `frame[..., ::-1]`.
+            learn: If this is false, the frame is classified and the model stays as it was.
+
+        Returns:
+            A bool array of shape (H, W), true for foreground.
+
+        Raises:
+            BgbenchError: If the frame's size has changed, or it is no picture.
         """
         learn = bool(learn)
         if not learn:
@@ -117,7 +137,14 @@ class Pipeline:
         return view
 
     def probability(self) -> np.ndarray:
-        """Each pixel's probability of being foreground in the last frame, before post-processing."""
+        """Get each pixel's probability of being foreground in the last frame, before post-processing.
+
+        Returns:
+            Floats from 0 to 1, of shape (H, W).
+
+        Raises:
+            BgbenchError: If the model only decides yes or no, or has seen no frame.
+        """
         if not self.model.gives_probabilities:
             raise BgbenchError(f"{type(self.model).__name__} decides yes or no, and has no probabilities.")
         if self.evidence is None or self.size is None:
@@ -125,7 +152,11 @@ class Pipeline:
         return probability_of(self.evidence, self.size[1])
 
     def background(self) -> np.ndarray:
-        """The scene as the model knows it, as uint8 RGB."""
+        """Get the scene as the model knows it.
+
+        Returns:
+            A uint8 RGB picture, of shape (H, W, 3).
+        """
         self._require_frames()
         return self.model.background()
 
@@ -133,7 +164,11 @@ class Pipeline:
         return {"model": self.model, "refiner": self.refiner, "intake": self.intake}
 
     def save(self, path: str | Path) -> None:
-        """Write its settings and state to the file `path`, for `bgbench.load`."""
+        """Write the model's settings and state to a file, for `bgbench.load`.
+
+        Args:
+            path: The file, such as "model.npz". Its folder is made if it is missing.
+        """
         arrays: dict[str, np.ndarray] = {}
         recipe = dict(self.recipe)
         if self.size:

@@ -18,21 +18,43 @@ from bgbench.frames.turning import UPRIGHT, turned
 
 
 class Truth(Protocol):
+    """The truth of one sequence. Any object with these members will do."""
+
     @property
     def numbers(self) -> abc.Sequence[int]:
-        """The frames that the dataset's protocol scores."""
+        """The numbers of the frames that the dataset's protocol scores, in order."""
 
     def files(self, numbers: abc.Sequence[int]) -> abc.Sequence[str | Path]:
-        """All that is there. Raises if the truth of one of `numbers` is missing."""
+        """List the files that hold the truth. Results are computed again when their content changes.
+
+        Args:
+            numbers: The frames that are about to be scored.
+
+        Returns:
+            All of the sequence's truth files, and not only those of `numbers`.
+
+        Raises:
+            BgbenchError: If the truth of one of `numbers` is missing.
+        """
 
     def read(self, number: int) -> np.ndarray:
-        """uint8, in the levels of `bgbench.labels`."""
+        """Read one frame's truth.
 
-    def origin(self, number: int) -> str: ...
+        Args:
+            number: The frame's number.
+
+        Returns:
+            A uint8 array of shape (H, W), in the levels of `bgbench.labels`.
+        """
+
+    def origin(self, number: int) -> str:
+        """Say where the truth of frame `number` comes from, for error messages."""
 
 
 @dataclass(frozen=True)
 class TruthFiles:
+    """Truth that has one image file for each scored frame."""
+
     folder: Path
     images: NumberedImages
     numbers: abc.Sequence[int]
@@ -65,6 +87,19 @@ class TruthFiles:
 
 @dataclass(frozen=True)
 class Sequence:
+    """One video of a dataset, with its truth.
+
+    Attributes:
+        name: The name by which the dataset opens it.
+        category: The group of videos that it belongs to.
+        footage: Its frames. This has their `numbers`, the `files` that hold them, and `read(numbers)`, which yields
+            `(number, image, origin)` for each as a `bgbench.frames.footage.Frame`.
+        truth: The truth of the scored frames.
+        training: Frames that are shown first and never scored, if the dataset has any.
+        frame_rate: How many frames a second it has.
+        readings: What the adapter settled about the files, in words. `bgbench data check` prints them.
+    """
+
     name: str
     category: str
     footage: Footage
@@ -109,12 +144,25 @@ def _read_among(truth: Truth, numbers: frozenset[int], number: int) -> np.ndarra
 
 
 class Dataset(Protocol):
-    """An adapter. Its constructor takes the dataset's settings, and `root` if it names it.
+    """The adapter of a dataset. Any class with these two methods will do.
 
-    It may also offer `check(sequence)`, which returns the problems that only it can find.
+    Its constructor takes the dataset's settings, and the dataset's folder if it names `root`. It may also have
+    `check(sequence)`, which returns the problems that only it can find.
     """
 
     def categories(self) -> dict[str, str]:
-        """Each sequence that is present, with its category. Quick, and silent about a broken one."""
+        """Find the sequences that are present. This should be quick, and should not complain about a broken one.
 
-    def open(self, name: str) -> Sequence: ...
+        Returns:
+            Each sequence's category, by its name.
+        """
+
+    def open(self, name: str) -> Sequence:
+        """Open one sequence.
+
+        Args:
+            name: One of the names that `categories` gives.
+
+        Returns:
+            Its frames and truth.
+        """

@@ -13,13 +13,26 @@ from bgbench.methods.reel import Reel
 
 
 class Video:
-    """Frames as uint8 RGB, by `video[i]` or by iteration. Each is loaded when it is asked for, and is your own.
+    """The video that a method's `predict` is given.
+
+    It supports `len(video)`, `video[i]`, slices and iteration. A frame is uint8 RGB, of shape (H, W, 3). It is loaded
+    when it is asked for, and is a copy that you may change.
 
     Attributes:
-        name: Of the sequence.
-        category: Of the sequence.
-        frame_rate: Frames a second.
-        training_frames: How many at its start the dataset sets aside for learning the scene. They are never scored.
+        name (str): The sequence's name.
+        category (str): The sequence's category.
+        frame_rate (float): How many frames a second it has.
+        training_frames (int): How many frames at its start the dataset sets aside for learning the scene. They are
+            never scored.
+
+    Examples:
+        >>> class UnlikeTheFirst:
+        ...     def predict(self, video):
+        ...         first = video[0].astype(int)
+        ...         for frame in video:
+        ...             yield abs(frame - first).max(axis=2) > 30
+        >>> from bgbench.testing import check_algorithm
+        >>> check_algorithm(UnlikeTheFirst)
     """
 
     def __init__(self, reel: Reel) -> None:
@@ -47,12 +60,12 @@ class Video:
 
 
 class LabelledVideo(Video):
-    """A video to learn from.
+    """A `Video` to learn from, as `fit` is given. It also has the truth of some frames.
 
     Args:
         reel: Its frames.
-        numbers: Of the frames whose truth may be seen.
-        truth: Gives that, by the frame's number.
+        numbers: The numbers of the frames whose truth may be seen.
+        truth: Gives a frame's truth, by its number.
     """
 
     def __init__(self, reel: Reel, numbers: Sequence[int], truth: Callable[[int], np.ndarray]) -> None:
@@ -61,7 +74,12 @@ class LabelledVideo(Video):
         self._labelled, self._truth = {places[number]: number for number in numbers}, truth
 
     def labelled(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Yields `(i, video[i], truth)`. Truth is 255 for foreground, 0 for background, and 170 to leave out."""
+        """Go through the frames that may be learned from. None of them is scored in this fold.
+
+        Yields:
+            `(i, video[i], truth)`. The truth is uint8 (H, W): 255 for foreground, 0 for background, and 170 for pixels
+                to leave out.
+        """
         for index, number in self._labelled.items():
             frame, levels = self[index], self._truth(number)
             if levels.shape != frame.shape[:2]:

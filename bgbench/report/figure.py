@@ -32,7 +32,18 @@ def plain_text(name: str, width: int = 34) -> str:
 
 
 class Figure(mpl.Figure):
-    """Shows itself in a notebook, with no need for pyplot. `savefig` writes it as PDF, PNG or SVG."""
+    """A matplotlib figure that shows itself in a notebook, with no need for pyplot.
+
+    The functions of `bgbench.report.plots` return one. Its `savefig` writes PDF, PNG or SVG.
+
+    Args:
+        width: Its width, in inches.
+        height: Its height, in inches.
+
+    Examples:
+        >>> from bgbench.report import plots
+        >>> plots.precision_recall("results").savefig("curves.pdf")
+    """
 
     def __init__(self, width: float, height: float) -> None:
         super().__init__((width, height), layout="constrained")
@@ -46,6 +57,14 @@ class Figure(mpl.Figure):
         super().draw(renderer)
 
     def png(self, dpi: int = 100) -> bytes:
+        """Draw the figure as a PNG.
+
+        Args:
+            dpi: Pixels to the inch.
+
+        Returns:
+            The bytes of the file.
+        """
         buffer = BytesIO()
         self.savefig(buffer, format="png", dpi=dpi)
         return buffer.getvalue()

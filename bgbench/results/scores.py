@@ -32,7 +32,24 @@ _CONTEXT = ("supervision", "selection", "variant", "source")
 
 
 def load_results(output: str | Path = "results", superseded: bool = False) -> pd.DataFrame:
-    """The scores stored in an output folder. `superseded=True` adds those from older code or data."""
+    """Read the scores that an output folder holds.
+
+    Args:
+        output: The folder that a run wrote.
+        superseded: Whether to add the results of older code or data. A `superseded` column then marks them.
+
+    Returns:
+        A row for each stored unit, with the columns of `scores.csv`.
+
+    Raises:
+        BgbenchError: If the folder holds no results.
+
+    Examples:
+        >>> bgbench.load_results("results")[["sequence", "label", "seed"]]
+          sequence                label  seed
+        0    basic                dpgmm     0
+        1    basic  dpgmm threshold=0.1     0
+    """
     records = stored_records(output, superseded)
     scores = scores_of(records)
     if superseded:

@@ -23,14 +23,24 @@ from bgbench.settings.parameters import changes
 
 
 class Results:
-    """Methods that take a `key` want that column of a row of `scores`.
+    """An output folder, opened for analysis.
 
     Args:
-        output: The folder of a run.
-        metric: By which tables and plots rank. By default each dataset's own.
+        output: The folder that a run wrote.
+        metric: The metric by which tables and plots rank. By default it is each dataset's own.
 
     Attributes:
-        failures: The units that failed, each with its `cause`.
+        scores (pandas.DataFrame): A row for each stored unit, as `load_results` gives.
+        records (dict): Each unit's stored record, by its key. A record's `facts` hold its totals and readings.
+        failures (list): The units that failed, each with its `cause`.
+
+    Raises:
+        BgbenchError: If the folder holds no results.
+
+    Examples:
+        >>> results = bgbench.Results("results")
+        >>> results.scores["label"].tolist()
+        ['dpgmm', 'dpgmm threshold=0.1']
     """
 
     def __init__(self, output: str | Path = "results", metric: str | None = None) -> None:
@@ -59,18 +69,72 @@ class Results:
         return named[name]
 
     def tables(self, metric: str | None = None) -> list[Table]:
+        """Rank the stored results, in the tables that the command line prints.
+
+        Args:
+            metric: The metric to use, in place of the one that these results rank by.
+
+        Returns:
+            One table or more for each set of scores that may be ranked together.
+
+        Examples:
+            >>> table = bgbench.Results("results").tables("recall")[0]
+            >>> [row.label for row in table.rows]
+            ['dpgmm', 'dpgmm threshold=0.1']
+        """
         return [table for contest in self.contests for table in tables_of(contest, metric)]
 
     def compare(self, first: str, second: str, dataset: str | None = None, metric: str | None = None) -> Difference:
-        """How far the method labelled `first` scores above `second`, with a bootstrap interval over videos."""
+        """Measure how far one row scores above another, on the videos that both have.
+
+        Args:
+            first: The label of one row.
+            second: The label of the other.
+            dataset: The dataset's name, as its table's title gives it. It is needed only if the folder holds several.
+            metric: The metric to use, in place of the one that these results rank by.
+
+        Returns:
+            An object with the `estimate`, its 95% `interval`, a `p_value`, the number of `videos`, and a `verdict` in
+                words. With fewer than six videos, the interval and the p-value are None.
+
+        Examples:
+            >>> bgbench.Results("results").compare("dpgmm", "dpgmm threshold=0.1").verdict
+            'too few videos for an interval (1; it needs 6)'
+        """
         return paired_difference(self.contest(dataset), first, second, metric)
 
     def significance(self, method: str | None = None, dataset: str | None = None, metric: str | None = None) -> Table:
-        """The lead of the row labelled `method`, by default the best, over each other row, with intervals and tests."""
+        """Test one row's lead over each of the others.
+
+        Args:
+            method: The row's label. By default it is the best row.
+            dataset: The dataset's name, as its table's title gives it. It is needed only if the folder holds several.
+            metric: The metric to use, in place of the one that these results rank by.
+
+        Returns:
+            A table of the differences, with bootstrap intervals, Wilcoxon's p-values and Holm's correction.
+
+        Examples:
+            >>> [row.label for row in bgbench.Results("results").significance("dpgmm").rows]
+            ['dpgmm threshold=0.1']
+        """
         return significance_table(self.contest(dataset).ranked_by(metric), method)
 
     def ablation(self, base: str, dataset: str | Contest | None = None, metric: str | None = None) -> Table:
-        """The rows that share the algorithm of the row labelled `base`, with what they change and what that costs."""
+        """Set an algorithm's variants beside one of its rows.
+
+        Args:
+            base: The label of the row to compare with.
+            dataset: The dataset's name, as its table's title gives it. It is needed only if the folder holds several.
+            metric: The metric to use, in place of the one that these results rank by.
+
+        Returns:
+            A table of the rows with the same algorithm, with the settings that each changes and what that costs.
+
+        Examples:
+            >>> "threshold" in bgbench.Results("results").ablation("dpgmm").markdown()
+            True
+        """
         contest = self.contest(dataset).ranked_by(metric)
         units = self.units(contest)
         if base not in units:
@@ -94,13 +158,37 @@ class Results:
         return self._store.arrays(key)
 
     def frames(self, key: str) -> pd.DataFrame:
-        """Counts for each scored frame."""
+        """Get one unit's counts for each scored frame.
+
+        Args:
+            key: The unit, from the `key` column of `scores`.
+
+        Returns:
+            A row for each frame, indexed by its number. `errors` is `fp + fn`.
+
+        Examples:
+            >>> results = bgbench.Results("results")
+            >>> results.frames(results.scores["key"][0]).columns.tolist()
+            ['tp', 'fp', 'fn', 'tn', 'shadow_fp', 'shadow', 'errors']
+        """
         arrays = self._arrays(key)
         counts = pd.DataFrame(arrays["counts"], pd.Index(arrays["frame"], name="frame"), list(Counts._fields))
         return counts.assign(errors=counts["fp"] + counts["fn"])
 
     def curve(self, key: str) -> pd.DataFrame:
-        """Precision and recall at each threshold, before post-processing. Empty without probabilities."""
+        """Get one unit's precision and recall at each threshold, before post-processing.
+
+        Args:
+            key: The unit, from the `key` column of `scores`.
+
+        Returns:
+            A row for each threshold on the probability of background. It is empty for a method without probabilities.
+
+        Examples:
+            >>> results = bgbench.Results("results")
+            >>> results.curve(results.scores["key"][0]).columns.tolist()
+            ['threshold', 'tp', 'fp', 'fn', 'precision', 'recall', 'f_measure']
+        """
         arrays, facts = self._arrays(key), self.records[key].facts
         threshold, tp, fp = (arrays.get(name, np.zeros(0)) for name in ("threshold", "threshold_tp", "threshold_fp"))
         fn = facts["tp"] + facts["fn"] - tp
@@ -108,16 +196,37 @@ class Results:
         return pd.DataFrame({"threshold": threshold, "tp": tp, "fp": fp, "fn": fn, **metrics})
 
     def packed_masks(self, key: str) -> dict[int, np.ndarray]:
+        """As `masks`, but with eight pixels to a byte."""
         arrays = self._arrays(key)
         return dict(zip(arrays["mask_frame"].tolist(), arrays["mask"], strict=True))
 
     def picture(self, key: str, frame: int) -> tuple[np.ndarray, np.ndarray]:
-        """A kept frame's input, which may be reduced, and its truth."""
+        """Get the input and the truth of a frame whose mask was kept.
+
+        Args:
+            key: The unit, from the `key` column of `scores`.
+            frame: One of the frame numbers that `masks` gives.
+
+        Returns:
+            The input as uint8 RGB, which may have been reduced, and the truth in the levels of `bgbench.labels`.
+        """
         jpeg, truth = self._store.picture(self.records[key].unit, frame)
         return decode(jpeg), truth
 
     def masks(self, key: str) -> dict[int, np.ndarray]:
-        """The masks that are always kept: the three worst frames, and eight that all methods share."""
+        """Get the masks that every unit keeps: those of its three worst frames, and of eight that all methods share.
+
+        Args:
+            key: The unit, from the `key` column of `scores`.
+
+        Returns:
+            Bool masks, by frame number.
+
+        Examples:
+            >>> results = bgbench.Results("results")
+            >>> {mask.shape for mask in results.masks(results.scores["key"][0]).values()}
+            {(72, 96)}
+        """
         packed = self.packed_masks(key)
         shape = self.picture(key, next(iter(packed)))[1].shape
         return {frame: unpack(bits, shape) for frame, bits in packed.items()}

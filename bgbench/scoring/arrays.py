@@ -16,15 +16,25 @@ from bgbench.settings.parameters import checked
 
 
 def score(truth: Any, mask: Any, labels: Labels = "auto") -> dict[str, float]:
-    """The counts and every metric, by the rules of a run. An undefined metric is NaN.
+    """Score masks against their truth, by the rules of a run.
 
     Args:
-        truth: One frame as (H, W), or a stack as (N, H, W): bool, 0/1, or levels such as CDnet's five.
-        mask: Of the same shape: bool, 0/1, 0/255, or probabilities of foreground, which are cut at 0.5.
-        labels: How to read the truth's levels, where they leave doubt. As for `dataset.labels`.
+        truth: One frame as (H, W), or a stack as (N, H, W). It may be bool, 0/1, or levels such as CDnet's five.
+        mask: An array of the same shape: bool, 0/1, 0/255, or probabilities of foreground, which are cut at 0.5.
+        labels: How to read the truth's levels where they leave doubt: "binary", "nonzero", "ids" or "cdnet".
 
-    >>> score([[0, 255, 255, 170]], [[0, 1, 0, 1]])["recall"]
-    0.5
+    Returns:
+        The counts and every metric, by their names in `scores.csv`. An undefined metric is NaN.
+
+    Raises:
+        BgbenchError: If the shapes differ, or the truth's levels leave doubt.
+
+    Examples:
+        The last pixel has the level 170, and so is not scored.
+
+        >>> scores = bgbench.score(truth=[[0, 255, 255, 170]], mask=[[0, 1, 0, 1]])
+        >>> scores["recall"], scores["precision"]
+        (0.5, 1.0)
     """
     truths, masks = as_array(truth), as_array(mask)
     if truths.shape != masks.shape or truths.ndim not in (2, 3) or not truths.size:

@@ -16,18 +16,67 @@ from bgbench.settings import catalog
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
+    """A quotient that is NaN where the denominator is 0."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
 
 
 def f_measure(tp: Any, fp: Any, fn: Any, tn: Any = None) -> Any:
+    """The harmonic mean of precision and recall.
+
+    Args:
+        tp: Foreground pixels that were marked.
+        fp: Background pixels that were marked.
+        fn: Foreground pixels that were missed.
+        tn: Not used. It is accepted so that all metrics take the same arguments.
+
+    Returns:
+        2 TP / (2 TP + FP + FN), or NaN if the truth has no foreground.
+
+    Examples:
+        >>> from bgbench.scoring.metrics import f_measure
+        >>> float(f_measure(tp=60, fp=10, fn=30))
+        0.75
+    """
     return ratio(2 * tp, (2 * tp + fp + fn) * (tp + fn > 0))
 
 
 def jaccard(tp: Any, fp: Any, fn: Any, tn: Any = None) -> Any:
+    """The intersection of mask and truth, over their union.
+
+    Args:
+        tp: Foreground pixels that were marked.
+        fp: Background pixels that were marked.
+        fn: Foreground pixels that were missed.
+        tn: Not used. It is accepted so that all metrics take the same arguments.
+
+    Returns:
+        TP / (TP + FP + FN), or NaN if the truth has no foreground.
+
+    Examples:
+        >>> from bgbench.scoring.metrics import jaccard
+        >>> float(jaccard(tp=60, fp=10, fn=30))
+        0.6
+    """
     return ratio(tp, (tp + fp + fn) * (tp + fn > 0))
 
 
 def mcc(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    """Matthews's correlation of mask and truth.
+
+    Args:
+        tp: Foreground pixels that were marked.
+        fp: Background pixels that were marked.
+        fn: Foreground pixels that were missed.
+        tn: Background pixels that were left alone.
+
+    Returns:
+        A number from -1 to 1, or NaN if the mask or the truth has only one label.
+
+    Examples:
+        >>> from bgbench.scoring.metrics import mcc
+        >>> float(mcc(tp=30, fp=10, fn=10, tn=30))
+        0.5
+    """
     tp, fp, fn, tn = (count * 1.0 for count in (tp, fp, fn, tn))  # the products overflow 64-bit integers
     return ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
 
