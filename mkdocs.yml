@@ -35,6 +35,7 @@ plugins:
             show_source: false
             show_bases: false
             separate_signature: true
+            line_length: 100
             merge_init_into_class: true
             members_order: source
             docstring_section_style: list

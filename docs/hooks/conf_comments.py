@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import yaml
 
@@ -32,7 +32,8 @@ def introduction(file: Path) -> str:
 def settings_in(file: Path) -> list[Setting]:
     text = file.read_text("utf-8")
     lines, found = text.splitlines(), []
-    for key, value in yaml.compose(text).value:
+    document = cast(yaml.MappingNode, yaml.compose(text))
+    for key, value in document.value:
         if key.value == "defaults":
             choices = [pair for entry in value.value if isinstance(entry, yaml.MappingNode) for pair in entry.value]
             found += [Setting(group.value, name.value, _comment(lines, group, name), True) for group, name in choices]

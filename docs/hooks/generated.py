@@ -22,7 +22,6 @@ FRONT_PAGES = {
     "LICENSE": "LICENSE.txt",
     "CITATION.cff": "CITATION.cff",
 }
-GROUPS = ("algorithm", "model", "refiner", "dataset", "split", "engine", "experiment")
 
 
 def on_files(files: Files, config: Any) -> Files:
@@ -36,39 +35,44 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
     markdown = markdown.replace("](docs/", "](")
     for name, in_site in FRONT_PAGES.items():
         markdown = re.sub(rf"\]\((\.\./)?{re.escape(name)}", f"]({in_site}", markdown)
-    writers = {"commands": _commands, "settings": _groups}
-    return re.sub(r"<!-- generated: (\w+) -->", lambda found: "\n\n".join(writers[found[1]]()), markdown)
+    return re.sub(r"<!-- generated: (\w+) -->", lambda marker: _reference(marker[1]), markdown)
 
 
-def _commands() -> list[str]:
-    parts = []
-    for name in COMMANDS:
-        with redirect_stdout(StringIO()) as printed, suppress(SystemExit):
-            main([name, "--help"])
-        parts += [f"## {name}", f"```\n{printed.getvalue()}```"]
-        file = CONF / f"{name.partition('-')[0]}.yaml"  # learn-silhouettes has learn.yaml
-        if file.exists():
-            parts += [f"Its settings, from `conf/{file.name}`:", *_table(settings_in(file))]
-    return parts
+def _reference(subject: str) -> str:
+    """For "commands", for their "options", or for the name of a config group."""
+    if subject == "options":
+        _, _, options, _ = _help("run")
+        return f"```\n{options}\n```"
+    if subject == "commands":
+        sections = [_command(name) for name in COMMANDS]
+    else:
+        sections = [_option(subject, file) for file in sorted((CONF / subject).glob("*.yaml"))]
+    return "\n\n".join(paragraph for section in sections for paragraph in section)
 
 
-def _groups() -> list[str]:
-    parts = []
-    for group in GROUPS:
-        parts.append(f"## {group.capitalize()}s")
-        for file in sorted((CONF / group).glob("*.yaml")):
-            parts += _option(group, file)
-    return parts
+def _help(command: str) -> list[str]:
+    """The usage, the summary, the options and the example."""
+    with redirect_stdout(StringIO()) as printed, suppress(SystemExit):
+        main([command, "--help"])
+    return printed.getvalue().strip().split("\n\n")
+
+
+def _command(name: str) -> list[str]:
+    usage, summary, _, example = _help(name)
+    paragraphs = [f"## {name}", _escaped(summary), f"```\n{usage}\n{example}\n```"]
+    file = CONF / f"{name.partition('-')[0]}.yaml"  # learn-silhouettes has learn.yaml
+    if file.exists():
+        paragraphs += [f"Its settings, from `conf/{file.name}`:", *_table(settings_in(file))]
+    return paragraphs
 
 
 def _option(group: str, file: Path) -> list[str]:
     entry = yaml.safe_load(file.read_text("utf-8"))
-    sentences = [
-        _sentence(text) for text in (entry.get("description"), introduction(file), entry.get("obtain")) if text
-    ]
-    for part in ("model", "refiner"):
-        if name := entry.get(part):
-            sentences.append(f"It takes the settings of [the {part} `{name}`](#{part}-{name}).")
+    about = filter(None, [entry.get("description"), introduction(file)])
+    sentences = [f"{_escaped(text).removesuffix('.')}." for text in about]
+    parts = [f"[the {kind} `{entry[kind]}`](#{kind}-{entry[kind]})" for kind in ("model", "refiner") if kind in entry]
+    if parts:
+        sentences.append(f"It takes the settings of {' and of '.join(parts)}.")
     if "extra" in entry:
         sentences.append(f"It needs the `{entry['extra']}` extra.")
     return [f"### {group}={file.stem} {{#{group}-{file.stem}}}", " ".join(sentences), *_table(settings_in(file))]
@@ -80,15 +84,12 @@ def _table(settings: list[Setting]) -> list[str]:
     for name, default, meaning, is_group in settings:
         is_long = "\n" in default
         shown = f"[`{name}`](settings.md#{name}s)" if is_group else f"`{name}`"
-        rows.append(f"| {shown} | {'See below' if is_long else f'`{default}`'} | {_sentence(meaning)} |")
+        rows.append(f"| {shown} | {'See below' if is_long else f'`{default}`'} | {_escaped(meaning)} |")
         if is_long:
             blocks += [f"The default of `{name}`:", f"```yaml\n{default}\n```"]
     return ["\n".join(["| Setting | Default | Meaning |", "|:--|:--|:--|", *rows]), *blocks] if rows else []
 
 
-def _sentence(comment: str) -> str:
-    """Plain text, in which nothing is taken for Markdown. A first word that may be a value keeps its case."""
-    text = re.sub(r"([*_\[\]|])", r"\\\1", html.escape(comment, quote=False)).removesuffix(".")
-    if re.match(r"(a|the|how|[a-z]{2,}) (?!is |are )", text):
-        text = text[0].upper() + text[1:]
-    return f"{text}."
+def _escaped(text: str) -> str:
+    """So that nothing in a comment is taken for Markdown or HTML."""
+    return re.sub(r"([*_\[\]|])", r"\\\1", html.escape(text, quote=False))
