@@ -72,6 +72,19 @@ def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", source="rgb24"
     return path
 
 
+def passing(*paths, frames=120, size=(48, 96), side=12, seed=0):
+    """A textured wall, and a square on each path: a function from the frame's index to its (left, top), or None."""
+    video = moving_square(frames + 20, size, seed)[0][:frames]
+    truth = np.zeros((frames, *size), bool)
+    for colour, path in zip([(240, 200, 40), (220, 30, 30)], paths, strict=False):
+        for index in range(frames):
+            if place := path(index):
+                left, top = map(int, place)
+                video[index, top : top + side, left : left + side] = colour
+                truth[index, top : top + side, left : left + side] = True
+    return video, truth
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not (found := condition()):

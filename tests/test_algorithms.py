@@ -22,7 +22,7 @@ from bgbench.settings import catalog
 from bgbench.storage.archive import read_archive, write_archive
 from bgbench.testing import check_algorithm, moving_square
 
-ALL = [name for name in catalog.entries("algorithm") if name not in ("custom", "command")]
+ALL = [name for name in catalog.entries("algorithm") if name not in ("custom", "command", "two_pass")]
 OURS = [name for name in ALL if not name.startswith("opencv")]
 BLURRING = ("pawcs", "pbas", "prost")  # their models mix neighbouring pixels
 VIDEO, TRUTH = moving_square()
@@ -39,7 +39,7 @@ def street():
     return list(experiments(0)["shadow"].pictures())[:112]
 
 
-@pytest.mark.parametrize("name", [name for name in ALL if name != "mbgs"])
+@pytest.mark.parametrize("name", [name for name in [*ALL, "two_pass"] if name != "mbgs"])
 def test_contract(name):
     check_algorithm(name, least_f=0.8)
 

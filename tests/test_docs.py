@@ -11,11 +11,14 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from builders import write_video
 from conf_comments import Setting, introduction, settings_in
 
 import bgbench
 from bgbench.cli.main import COMMANDS
+from bgbench.testing import moving_square
 
 CHECKOUT = Path(__file__).parent.parent
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
@@ -53,12 +56,26 @@ def stable_words(printed):
     return words
 
 
+def a_camera_and_a_person():
+    """Writes the page's video. Returns a folder with a stand-in for labelme, which saves each frame as it is."""
+    write_video("my_camera.mp4", moving_square(80)[0])
+    (program := Path("bin/labelme").absolute()).parent.mkdir()
+    program.write_text(
+        f"#!{sys.executable}\nimport json, pathlib, sys\nfor path in pathlib.Path(sys.argv[1]).glob('*.json'):\n"
+        "    path.write_text(json.dumps(json.loads(path.read_text()), indent=2))\n"
+    )
+    program.chmod(0o755)
+    return program.parent
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_blocks_run_and_print_what_is_shown(page):
     text = page.read_text("utf-8")
     if "import torch" in text:
         pytest.importorskip("torch")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    if page.name == "camera.md":
+        environment["PATH"] = f"{a_camera_and_a_person()}{os.pathsep}{environment['PATH']}"
     printed = None
     for before, language, code in re.findall(r"(?s)([^\n]*)\n\n```(\w+)\n(.*?)(?=```)", text):
         if saved := re.search(r"Save this as `(.*?)`", before):
@@ -71,6 +88,10 @@ def test_blocks_run_and_print_what_is_shown(page):
             printed = done.stdout
         elif language == "text":
             assert stable_words(printed) == pytest.approx(stable_words(code), abs=0.011), printed
+    if page.name == "camera.md":
+        (event,) = pd.read_csv("found/events.csv").itertuples()
+        assert abs(event.start_frame - 60) <= 1 and event.end_frame == 79 and Path("found", event.clip).exists()
+        assert len(bgbench.load_results("results").query("frame_count == 12")) == 6
 
 
 def test_the_examples_in_docstrings_run():

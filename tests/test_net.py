@@ -125,6 +125,11 @@ def test_a_few_labelled_frames_adapt_it(cli):
     cli("adapt", "dataset.root=camera", "output=adapted", "algorithm.fit_steps=120")
     cli("segment", "camera/input", "output=masks", "algorithm.weights=adapted/weights.npz")
     assert f_of([np.asarray(Image.open(path)) > 0 for path in sorted(Path("masks").glob("*.png"))], truth) > 0.9
+    own_sequence("another", *moving_square(30, seed=1))
+    roots = [{"root": "camera"}, {"root": "another"}]
+    scores = bgbench.evaluate("dpgmm_net", roots, weights="adapted/weights.npz", output="both")
+    assert scores.set_index("sequence")["supervision"].to_dict() == {"camera": "same videos", "another": "unknown"}
+    assert "trained on these videos" in bgbench.Results("both").tables()[0].labels()[0]
     model = bgbench.create("dpgmm_net", weights="adapted/weights.npz")
     for frame in video[:-1]:
         model.apply(frame)

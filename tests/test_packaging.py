@@ -24,6 +24,7 @@ LAYERS = [
     "results",
     "report",
     "runs",
+    "segmenting",
     "api",
     "reproduce testing",
     "cli __init__ __main__",

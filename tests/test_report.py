@@ -60,6 +60,7 @@ def test_a_sweeps_ticks_ablation_and_figure(results, tmp_path):
     figure = plots.chosen_frames(results, {"highway": [22, 39], "cubicle": 24}, ["dpgmm", NAME], errors=False)
     figure.savefig("figure.pdf")
     assert len(figure.axes) == 3 * 4 and Path("figure.pdf").read_bytes().startswith(b"%PDF")
+    assert b"/Type3" not in Path("figure.pdf").read_bytes()
     with pytest.raises(bgbench.BgbenchError, match=r"kept the masks of highway's frames \[.*and not of 3"):
         plots.chosen_frames(results, {"highway": 3})
 

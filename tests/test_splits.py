@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import cdnet_video
+from builders import cdnet_video, save, write_video
 
 import bgbench
+from bgbench.testing import moving_square
 
 
 def learner(events):
@@ -125,3 +126,20 @@ def test_a_row_never_mixes_two_cross_validations(cdnet, cli, in_this_process, ca
     assert videos == {"Taught": ["highway", "office"], "vibe": ["highway", "office", "cubicle"]}
     assert "folds of other videos" in caplog.text
     assert "6 of 6 units were stored already" in cli(*run) and bgbench.load_results().equals(whole)
+
+
+def test_a_fitted_method_has_the_frame_rate_of_the_video_that_it_is_run_on(in_this_process):
+    class Paced:
+        def __init__(self, frame_rate):
+            self.frame_rate = frame_rate
+
+        def fit(self, videos):
+            pass
+
+        def predict(self, video):
+            return [np.full((24, 36), self.frame_rate != video.frame_rate)] * len(video)
+
+    for rate in (10, 25, 30):
+        write_video(f"data/folder/{rate}/clip.mp4", moving_square(5, (24, 36), rate)[0], rate=rate)
+        save(f"data/folder/{rate}/gt/0.png", np.zeros((24, 36), bool))
+    assert bgbench.evaluate(Paced, "folder", split={"folds": 2})["fp"].tolist() == [0, 0, 0]

@@ -1,10 +1,10 @@
 """Turns an algorithm's name and settings into something that can be checked, sent to a worker and built."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from bgbench.errors import BgbenchError, install_hint, unknown
 from bgbench.settings import catalog
@@ -25,6 +25,13 @@ Kind = Literal["parts", "apply", "predict", "command", "masks"]
 _NOT_SETTINGS = ("_target_", "name", "description", "needs", "extra")
 PARTS = ("model", "refiner")
 _OUR_KINDS: dict[str, Kind] = {"bgbench.methods.command": "command", "bgbench.methods.adapters": "masks"}
+
+
+@runtime_checkable
+class Taught(Protocol):
+    """A model whose weights may have been fitted to labelled footage."""
+
+    def learned_from(self) -> Collection[str]: ...
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,11 @@ class Method:
     def must_learn(self) -> bool:
         """False for a method that also runs as it is, on weights that it brings."""
         return self.learns and not getattr(self.target, "is_pretrained", False)
+
+    def learned_from(self) -> Collection[str]:
+        """Digests of the footage whose truth it has seen before this run."""
+        is_taught = self.kind == "parts" and issubclass(self.target, Taught)
+        return self.model.build(0, 30.0).learned_from() if is_taught else ()
 
     def check(self, runs_here: bool) -> None:
         """Raise now, once, what building our own parts would raise for every video: a missing file, extra or GPU."""

@@ -21,6 +21,7 @@ from bgbench.segmenting.outputs import Region, Wanted
 from bgbench.segmenting.segment import Order, Segmented, segment
 from bgbench.segmenting.sources import Feed, Recording
 from bgbench.settings.parameters import FrameRate, Within, checked, checked_settings
+from bgbench.settings.words import counted
 from bgbench.storage.outputs import OutputFolder
 
 _Count = Annotated[int, Within(1, 1000)]
@@ -99,6 +100,6 @@ def _summarise(source: Feed | Recording, order: Order, done: Segmented) -> None:
             "and any that are lost have no mask and no number."
         )
     if done.events is not None:
-        print(f"Found {done.events} event{'' if done.events == 1 else 's'}: {order.output.path / 'events.csv'}")
-    made = "masks" if order.wanted.masks else "frames' results"
-    print(f"Wrote {done.frames} {made} to {order.output.path}")
+        print(f"Found {counted(done.events, 'event')}: {order.output.path / 'events.csv'}")
+    made = counted(done.frames, "mask") if order.wanted.masks else f"what was found in {counted(done.frames, 'frame')}"
+    print(f"Wrote {made} to {order.output.path}")

@@ -52,15 +52,18 @@ def _add_hydras_options(command: argparse.ArgumentParser) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bgbench", description="A benchmark harness for background subtraction.")
+    parser.add_argument("--version", action="store_true", help="print the version, and stop")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (_, words, summary, example) in COMMANDS.items():
         usage = " ".join(f"[{word[:-1]}]" if word.endswith("?") else word for word in words)
         configured = name not in ("report", "zip", "list")
+        if configured or name == "report":
+            usage += f" {_SETTINGS}"
         command = commands.add_parser(
             name,
             help=summary,
             description=f"{summary[0].upper()}{summary[1:]}.",
-            usage=f"bgbench {name} {usage} {_SETTINGS * (configured or name == 'report')}".replace("  ", " "),
+            usage=f"bgbench {name} {usage}".replace("  ", " "),
             epilog=f"Example: bgbench {name} {example}",
         )
         if name == "run":
@@ -76,6 +79,11 @@ def _dispatch(arguments: list[str]) -> None:
     bare = {"-c": "--cfg=job", "--cfg": "--cfg=job", "-i": "--info=all", "--info": "--info=all"}
     arguments = [bare.get(word, word) if "=" in after else word for word, after in pairwise([*arguments, ""])]
     options, rest = parser.parse_known_args(arguments)
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"bgbench {version('bgbench')}")
+        return
     if options.command is None:
         parser.print_help()
         raise SystemExit(2 if rest else 0)

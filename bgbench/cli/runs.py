@@ -8,6 +8,7 @@ from typing import Any
 from bgbench.algorithms.registry import resolve_method
 from bgbench.cli.composition import Composition
 from bgbench.cli.config import compose_all
+from bgbench.cli.own_footage import best_row_command, with_shortlist
 from bgbench.cli.settings import Settings
 from bgbench.cli.terminal import print_table
 from bgbench.datasets.registry import resolve_dataset
@@ -57,11 +58,15 @@ def _run_and_print(requests: list[Request], composition: Composition, save_masks
         print(f"\nScores: {output.path / SCORES}{remark}")
         if save_masks:
             print(f"Masks: {output.path / saved_masks.FOLDER}")
+        if command := best_row_command(composition, tables[0], [record.unit for record in outcome.records]):
+            print(f"To use the first row: {command}")
     outcome.raise_failures()
 
 
 def run_command(options: Namespace) -> None:
     composition = compose_all("run", options)
+    if several := with_shortlist(composition, options):
+        composition = compose_all("run", several)
     jobs = composition.jobs
     for key in ("output", "save_masks", "metric", "engine"):
         if any(job[key] != jobs[0][key] for job in jobs):

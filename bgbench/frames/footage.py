@@ -152,9 +152,13 @@ class ImageFootage(FileFootage):
 
     def _seconds_by_names(self) -> list[float] | None:
         """If the names are times of capture, and leave no doubt."""
-        lines = timelines(list(map(stem_of, self.images.names.values()))) if self.images.kind != "counter" else []
+        numbers, is_counter = self.numbers, self.images.kind == "counter"
+        if is_counter and numbers[-1] - numbers[0] < len(numbers):  # in steps of one, it counts frames
+            return None
         readings = set()
-        for stamps, dated in lines:
+        for stamps, dated in timelines(list(map(stem_of, self.images.names.values()))):
+            if is_counter and not dated:
+                continue
             seconds = [stamp.seconds - stamps[0].seconds for stamp in stamps]
             readings.add(tuple(float(time) if dated else float(time) % DAY for time in seconds))
         rising = [seconds for seconds in readings if all(a < b for a, b in pairwise(seconds))]

@@ -21,6 +21,7 @@ from bgbench.frames.numbering import (
     steadiness,
     varying_fields,
 )
+from bgbench.settings.words import natural_key
 
 _REMEDY = (
     "For one stream of frames, set dataset.order (for segment, order) to 'name', "
@@ -43,7 +44,7 @@ def in_order(folder: Path, names: Sequence[str], order: str = "auto") -> Numbere
     """
     stems = list(map(stem_of, names))
     if order == "name":
-        return _by_keys(folder, names, [_natural(stem) for stem in stems])
+        return _by_keys(folder, names, [natural_key(stem) for stem in stems])
     if order != "auto":
         try:
             return _by_keys(folder, names, [datetime.strptime(stem, order) for stem in stems])
@@ -53,10 +54,6 @@ def in_order(folder: Path, names: Sequence[str], order: str = "auto") -> Numbere
     lone = sorted(columns[0]) if len(columns) == 1 else None
     keys = None if lone and is_unbroken(lone) else _times(folder, stems, lone)
     return _by_keys(folder, names, keys) if keys else by_counter(folder, names, _REMEDY)
-
-
-def _natural(stem: str) -> list[Any]:
-    return [*zip(DIGITS.split(stem.casefold()), [*map(int, DIGITS.findall(stem)), -1], strict=True)]
 
 
 def _by_keys(folder: Path, names: Sequence[str], keys: Sequence[Any]) -> NumberedImages:
@@ -75,7 +72,7 @@ def _times(folder: Path, stems: list[str], lone: list[int] | None) -> Sequence[A
     lines = timestamps.timelines(stems)
     if not lines or (lone and _counts_frames(lone, lines[0], stems[0])):
         if _hold_plain_times(stems, lone):
-            return [_natural(stem) for stem in stems]
+            return [natural_key(stem) for stem in stems]
         if lone and len(set(map(len, stems))) == 1:  # as decimals too, these would be in this order
             return None
         seconds = timestamps.decimal_seconds(stems)

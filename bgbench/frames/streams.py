@@ -34,7 +34,7 @@ log = logging.getLogger("bgbench")
 
 def _open(address: str) -> Any:
     if address == STANDARD_INPUT:
-        return av.open("pipe:0", **LENIENT)
+        return av.open("fd:", **LENIENT)  # unlike pipe:, it can seek in a file that is redirected
     if is_url(address):
         # Over UDP, RTSP loses packets on a busy network. FFmpeg would study a live stream for five seconds.
         options = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000"}
@@ -60,7 +60,7 @@ class _Connection:
         self.stream = video_stream(self._container, public_name(address))
         self.stated_rate = float(self.stream.average_rate or self.stream.guessed_rate or 0) or None
         self.is_raw = self._container.format.name in _RAW_FORMATS or self._container.format.name.endswith("_pipe")
-        has_an_end = bool(self._container.duration) or self._container.size > 0
+        has_an_end = bool(self._container.duration) or (self._container.size or 0) > 0
         self.is_live = not has_an_end if live is None else live
         self._may_be_recording = live is None and address == STANDARD_INPUT
         self.failure: str | None = None

@@ -99,10 +99,10 @@ class Reel:
             index -= len(numbers)
 
     def samples(self, count: int) -> list[np.ndarray]:
-        """The first frame, and then up to `count` that are spread over the whole recording. Damage is passed over."""
+        """Up to `count` frames: the first, and others from all over the recording. Damage is passed over."""
         footage, first, intake = self._parts[-1][0], self[0], Intake(self._depth)
         intake.size = first.shape[0], first.shape[1]
-        numbers = spread(footage.numbers, count + 1)[1:]
+        numbers = spread(footage.numbers, count)[1:]
         frames = footage.salvage(lambda _: None, numbers) if isinstance(footage, FileFootage) else footage.read(numbers)
         with clock.stopped():
             return [first, *(intake(frame.image, frame.origin) for frame in frames)]

@@ -42,6 +42,11 @@ def _request(unit: Unit) -> dict[str, Any]:
     return dataset | {"algorithm": unit.algorithm} | {f"algorithm.{k}": unit.settings.get(k) for k in unit.changed}
 
 
+def algorithm_words(unit: Unit) -> list[str]:
+    """The settings that choose a unit's algorithm, in any command."""
+    return [f"{key}={_value(value)}" for key, value in _request(unit).items() if key.partition(".")[0] == "algorithm"]
+
+
 def commands_for(units: Sequence[Unit]) -> list[str]:
     """One for each group of a row's `units` that share their settings and seeds."""
     seeds: dict[tuple[str, str], set[int]] = {}

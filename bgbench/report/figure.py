@@ -56,6 +56,10 @@ class Figure(mpl.Figure):
                 )
         super().draw(renderer)
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):  # publishers refuse the default, Type 3
+            super().savefig(*arguments, **options)
+
     def png(self, dpi: int = 100) -> bytes:
         """Draw the figure as a PNG.
 

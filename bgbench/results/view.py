@@ -15,9 +15,10 @@ from bgbench.results.store import Store
 from bgbench.results.units import Unit
 from bgbench.scoring.ablation import ablation_table
 from bgbench.scoring.comparison import Difference, paired_difference, significance_table
+from bgbench.scoring.contest import Contest, contests
 from bgbench.scoring.counts import Counts
 from bgbench.scoring.metrics import f_measure, ratio
-from bgbench.scoring.standings import Contest, contests, tables_of
+from bgbench.scoring.standings import tables_of
 from bgbench.scoring.table import Table
 from bgbench.settings.parameters import changes
 

@@ -83,7 +83,7 @@ class _Run:
         # Copies may share what `close` releases, so none is closed before all have run.
         with self._blame([task for job in jobs for task in job.tasks]), ExitStack() as closing:
             self._check_code(task)
-            fitted = Instance.of(task.method, seed, fold.lessons[0][0].frame_rate)
+            fitted = Instance.of(task.method, seed, jobs[0].sequence.frame_rate)
             closing.callback(_close, fitted)
             fitted.fit(fold.lessons)
             if len(jobs) == 1:

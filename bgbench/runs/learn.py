@@ -1,6 +1,7 @@
 """Makes the files that methods learn from footage: silhouettes for `mbgs`, and weights for `dpgmm_net`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from bgbench.algorithms.registry import Method
 from bgbench.datasets.sequence import Sequence
 from bgbench.errors import BgbenchError
 from bgbench.runs.passes import Instance
+from bgbench.runs.videos import footage_digest
 
 
 def soft_maps(images: Iterable[np.ndarray], method: Method, seed: int, frame_rate: float) -> Iterator[np.ndarray]:
@@ -39,5 +41,6 @@ def adapted_weights(sequences: list[Sequence], method: Method, seed: int = 0) ->
     if method.target is not DPGMMNet:
         raise BgbenchError(f"Only dpgmm_net has weights to adapt, and {method.name} is not built on it.")
     fitted = Instance.of(method, seed, sequences[0].frame_rate)
+    taught = {*fitted.model.learned_from(), *map(footage_digest, sequences)}
     fitted.fit([(sequence, list(sequence.truth.numbers)) for sequence in sequences])
-    return fitted.model.learned
+    return replace(fitted.model.learned, learned_from=tuple(sorted(taught)))

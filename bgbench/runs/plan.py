@@ -21,7 +21,7 @@ from bgbench.runs.packing import model_of, packed, shared_passes
 from bgbench.runs.repeating import settings_of
 from bgbench.runs.splits import Division, Split
 from bgbench.runs.videos import OpenVideo, open_video
-from bgbench.settings.parameters import Seed, checked
+from bgbench.settings.parameters import Seed, checked, parameters_of
 from bgbench.storage.digests import digest, files_digest
 
 log = logging.getLogger("bgbench")
@@ -124,6 +124,9 @@ class Plan:
         if request.method.learns and request.split and request.split.parts_videos:
             footage = sorted(video.footage_digest for video in opened.values() if isinstance(video, OpenVideo))
             common = replace(common, folds_digest=digest(footage))
+        learned_from = request.method.learned_from()
+        if learned_from and common.supervision == "none":  # other files may still hold the same scenes
+            common = replace(common, supervision="unknown")
         for name, video in opened.items():
             unit = replace(common, category=categories[name], sequence=name)
             if isinstance(video, Exception):
@@ -137,6 +140,8 @@ class Plan:
                 log.warning(f"{name} has no scored frame within frames={selection}, and is left out.")
                 continue
             unit = replace(unit, data_digest=video.data_digest, location=video.location)
+            if video.footage_digest in learned_from:
+                unit = replace(unit, supervision="same videos")
             taught = [(opened[other], frames) for other, frames in lessons.items()] if request.method.learns else []
             try:
                 task = self._task(request, unit, video, scored, located.get(name), taught)  # type: ignore[arg-type]
@@ -218,7 +223,10 @@ class Plan:
                 plain.append(replace(job, passes=passes))
             fitted: dict[tuple[object, ...], list[Task]] = defaultdict(list)
             for task in (task for task in tasks if task.key in self._lessons):
-                fitted[model_of(task), *((id(v), id(frames)) for v, frames in self._lessons[task.key])].append(task)
+                # The constructor is called before `fit`, so videos of two frame rates cannot share one that takes it.
+                rate = video.sequence.frame_rate if "frame_rate" in parameters_of(task.method.target) else None
+                lessons = [(id(other), id(frames)) for other, frames in self._lessons[task.key]]
+                fitted[model_of(task), rate, *lessons].append(task)
             for fitting, sharers in fitted.items():
                 folds[fitting].append(replace(job, passes=[sharers]))
         works: list[Work] = [*packed(plain, workers)]

@@ -16,13 +16,19 @@ class OpenVideo:
     sequence: Sequence
     chosen: list[int]  # the frames with truth that were asked for
     data_digest: str
-    footage_digest: str  # equal for videos with the same frames
+    footage_digest: str
     truth_files: frozenset[str]
     location: str
 
 
 def _folder_of(files: abc.Sequence[str | Path]) -> str:
     return str(Path(files[0]).parent) if files else ""
+
+
+def footage_digest(sequence: Sequence) -> str:
+    """Equal for videos with the same frames."""
+    files = sequence.footage.files
+    return files_digest(files) if files else digest(repr(sequence.footage))
 
 
 def open_video(source: Source, name: str, frames: Selection | None, adapter_digest: str) -> OpenVideo:
@@ -37,7 +43,7 @@ def open_video(source: Source, name: str, frames: Selection | None, adapter_dige
     sequence = source.open(name)
     chosen = [number for number in sequence.truth.numbers if frames is None or number in frames]
     footage, truth = sequence.footage.files, sequence.truth.files(chosen)
-    seen = files_digest(footage) if footage else digest(repr(sequence.footage))
+    seen = footage_digest(sequence)
     training = sequence.training
     content = footage and seen, training and files_digest(training.files), files_digest(truth)
     pairing = [list(part.numbers) for part in (sequence.footage, sequence.truth, training) if part]

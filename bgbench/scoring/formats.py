@@ -8,17 +8,10 @@ import pandas as pd
 
 from bgbench.scoring.grid import Grid
 from bgbench.scoring.latex import to_latex
-from bgbench.storage.outputs import OutputFolder, table_files
-
-_FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])")
+from bgbench.storage.outputs import OutputFolder, inert, table_files
 
 
 def frame_to_csv(frame: pd.DataFrame) -> str:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-
-    def inert(value: object) -> object:
-        return _FORMULA.sub("'", value) if isinstance(value, str) else value
-
     text = frame.select_dtypes(exclude=["number", "bool"]).columns
     safe = frame.assign(**{name: frame[name].map(inert) for name in text})
     return safe.rename(columns=inert).to_csv(index=False, lineterminator="\n")

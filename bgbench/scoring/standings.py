@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 from bgbench.scoring.contest import Contest
-from bgbench.scoring.contest import contests as contests
 from bgbench.scoring.grid import FAILED, Column, Row
 from bgbench.scoring.metrics import CDNET_SEVEN, metric_named
 from bgbench.scoring.ranking import by_category, cdnet_ranking

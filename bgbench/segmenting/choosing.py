@@ -47,12 +47,14 @@ def choose(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
         free = [index for index in indices if all(abs(index - other) >= spacing for other in chosen)]
         chosen.extend(free[:1])
 
-    for group in _conditions(candidates, count - round(_DISPUTED_SHARE * count)):
+    disputed = [index for index, candidate in enumerate(candidates) if candidate.disputed]
+    for _ in range(round(_DISPUTED_SHARE * count)):
+        take_first_free(sorted(disputed, key=lambda index: -candidates[index].disputed))
+    for group in _conditions(candidates, count - len(chosen)):
         occupied = [index for index in group.tolist() if candidates[index].area] or group.tolist()
         by_area = sorted(occupied, key=lambda index: candidates[index].area)
         typical = 2 * len(by_area) // 3  # below it are objects that are half out of view
         take_first_free([index for _, index in sorted(enumerate(by_area), key=lambda pair: abs(pair[0] - typical))])
-    by_dispute = sorted(range(len(candidates)), key=lambda index: -candidates[index].disputed)
-    for _ in range(count - len(chosen)):
-        take_first_free(by_dispute)
+    while len(chosen) < count:
+        chosen.append(max(range(len(candidates)), key=lambda index: min(abs(index - other) for other in chosen)))
     return [candidates[index] for index in sorted(chosen)]

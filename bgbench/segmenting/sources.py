@@ -13,6 +13,7 @@ from bgbench.frames.selection import Selection, format_ranges
 from bgbench.frames.streams import Stream
 from bgbench.frames.video import Damage
 from bgbench.methods.reel import Reel
+from bgbench.settings.words import counted
 
 _LEAD_IN = 1000  # frames that the algorithm sees before a chosen one, so that it knows the scene by then
 
@@ -135,5 +136,5 @@ class Feed:
         if self.stream.dropped:
             said += f", and dropped {self.stream.dropped} to keep up (live=false drops none)"
         if self.stream.reconnections:
-            said += f"; connected again {self.stream.reconnections} time(s)"
+            said += f"; connected again {counted(self.stream.reconnections, 'time')}"
         return said

@@ -38,6 +38,9 @@ class DPGMMNet(PixelModel):
     def __post_init__(self) -> None:
         self.learned = Weights.load(Path(self.weights).expanduser() if self.weights else DEFAULT_FILE)
 
+    def learned_from(self) -> tuple[str, ...]:
+        return self.learned.learned_from
+
     def bytes_per_pixel(self) -> int:
         return 16 + 400 // (self.scale or 3) ** 2
 

@@ -1,7 +1,7 @@
 """A set of weights, the file that holds it, and running it in onnxruntime."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ _KIND, _VERSION = "weights", 1
 class Weights:
     graph: bytes  # ONNX, in whole numbers only, so that threads and processors cannot change a result
     parameters: dict[str, np.ndarray]  # the same network in floats, for further training
+    learned_from: tuple[str, ...] = ()  # digests of the footage whose truth it was adapted to
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"graph": np.frombuffer(self.graph, np.uint8), **self.parameters}
@@ -32,14 +33,14 @@ class Weights:
         return cls(arrays["graph"].tobytes(), {name: array for name, array in arrays.items() if name != "graph"})
 
     def save(self, path: Path) -> None:
-        write_archive(path, _KIND, _VERSION, {}, self.arrays())
+        write_archive(path, _KIND, _VERSION, {"learned_from": self.learned_from}, self.arrays())
 
     @classmethod
     def load(cls, path: Path) -> "Weights":
-        _, arrays = read_archive(path, _KIND, _VERSION)
+        header, arrays = read_archive(path, _KIND, _VERSION)
         if "graph" not in arrays:
             raise BgbenchError(f"{path} holds no network. Make it again with bgbench adapt.")
-        return cls.of(arrays)
+        return replace(cls.of(arrays), learned_from=tuple(header.get("learned_from", ())))
 
 
 @kernel
