@@ -151,8 +151,9 @@ class Stream:
                     seconds = moment.seconds
                     yield moment
             if not self.is_live or self._address == STANDARD_INPUT:
-                if self._connection.failure:
-                    raise BgbenchError(f"{self.name} breaks after {self._count} frames ({self._connection.failure}).")
+                if failure := self._connection.failure:
+                    hint = "" if self._count else " An MP4 can seldom be read from start to end: give it as a file."
+                    raise BgbenchError(f"{self.name} breaks after {self._count} frames ({failure}).{hint}")
                 return
             yield None
             self._reconnect()
