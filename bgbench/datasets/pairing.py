@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from bgbench.frames.images import opened, orientation_of
 from bgbench.frames.numbering import NumberedImages
 from bgbench.frames.turning import UPRIGHT, turned
 
-Choice = TypeVar("Choice")
 Orientation = Literal["auto", "upright", "stored"]
 _VOTERS = 12
 _NEIGHBOURS = (-30, -10, 10, 30)  # frames whose median stands for the background
@@ -34,7 +33,7 @@ def outline_fit(change: np.ndarray, mask: np.ndarray) -> float:
     return float(np.sqrt(np.concatenate(jumps)).mean()) if any(map(len, jumps)) else 0.0
 
 
-def best_fitting(
+def best_fitting[Choice](
     footage: Footage, among: Sequence[int], choices: Callable[[int], Mapping[Choice, np.ndarray]], least_votes: int
 ) -> Choice | None:
     """The choice whose masks fit the moving things best, or None if the frames do not agree on one.

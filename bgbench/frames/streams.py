@@ -19,7 +19,7 @@ import av
 from bgbench.errors import BgbenchError
 from bgbench.frames.address import STANDARD_INPUT, is_url, public_name
 from bgbench.frames.footage import USUAL_RATE, Moment
-from bgbench.frames.video import LENIENT, Damage, decode_packets, video_stream
+from bgbench.frames.video import Damage, decode_packets, video_stream
 
 _PATIENCE = 10.0  # seconds without data, after which a connection counts as lost
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 10.0  # between attempts to connect again
@@ -34,11 +34,11 @@ log = logging.getLogger("bgbench")
 
 def _open(address: str) -> Any:
     if address == STANDARD_INPUT:
-        return av.open("fd:", **LENIENT)  # unlike pipe:, it can seek in a file that is redirected
+        return av.open("fd:")  # unlike pipe:, it can seek in a file that is redirected
     if is_url(address):
         # Over UDP, RTSP loses packets on a busy network. FFmpeg would study a live stream for five seconds.
         options = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000"}
-        return av.open(address, options=options, timeout=_PATIENCE, **LENIENT)
+        return av.open(address, options=options, timeout=_PATIENCE)
     driver, device = _CAMERAS[sys.platform]
     return av.open(device.format(address.removeprefix("camera:")), format=driver)
 

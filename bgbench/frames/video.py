@@ -21,8 +21,6 @@ _CORRUPT = "a packet is corrupt"
 _RATE_TOLERANCE = 1.5
 _UNKNOWN_STEP = 1 / 30  # seconds between frames, where a stream says nothing of its rate
 _WORTH_A_SEEK = 8  # seconds between two wanted frames; key frames are seldom further apart
-# Before version 19, PyAV refuses a file whose tags are not UTF-8, unless it is told not to.
-LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 class Damage(NamedTuple):
@@ -56,7 +54,7 @@ class Picture(NamedTuple):
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
-        container = av.open(path, **LENIENT)  # as a Path, a name with a colon or % is not taken for a URL or a pattern
+        container = av.open(path)  # as a Path, a name with a colon or % is not taken for a URL or a pattern
     except av.FFmpegError as error:
         raise BgbenchError(
             f"Cannot read {path} as a video ({error.strerror}). If it is cut off, replace it with a whole copy."

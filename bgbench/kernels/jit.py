@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
@@ -17,16 +17,15 @@ from numba.extending import register_jitable
 from bgbench.storage.code import source_digest
 from bgbench.storage.outputs import atomic_write
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger("bgbench")
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A piece of a kernel. It may not allocate, and stays callable from Python and from CUDA kernels."""
     return register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiled code that Python calls. It releases the GIL and checks no bounds."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no writable folder anywhere: compile in every process
