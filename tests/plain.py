@@ -35,7 +35,8 @@ class DPGMM:
         self.seed, self.cap, self.slots, self.frames, self.pixels = seed, cap, slots, 0, {}
         self.channels = slice(0, 1 if grey else 3)
 
-    def log_odds(self, frame):
+    def log_odds(self, frame, row_weights=None):
+        """`row_weights` multiply the updates, and a row with 0 is left as it is."""
         image, used = colours(frame), self.channels
         prior = image.mean(axis=(0, 1)), np.maximum(image.var(axis=(0, 1)), 0.001)
         blur, result = 0.6**2 * shake(image), np.empty(frame.shape[:2])
@@ -50,7 +51,9 @@ class DPGMM:
                     total, stream = total + share, advance(stream)
                     home = index if uniform(stream) * total <= share else home
             odds = total / (sum(weights) + 0.01) / (max(*weights, 0.01) / self.cap)
-            result[y, x], w = math.log(odds), max(odds / (1 + odds), 1e-4)
+            result[y, x], w = math.log(odds), max(odds / (1 + odds), 1e-4) * (row_weights[y] if row_weights else 1)
+            if not w:
+                continue
             if home is None and w > 0.01:
                 home = int(np.argmin(weights))
                 slots[home] = (0, *prior)
@@ -66,6 +69,44 @@ class DPGMM:
             faded = [slot and (slot[0] * fade, slot[1], prior[1] + (slot[2] - prior[1]) * fade) for slot in slots]
             slots[:] = [slot if slot and slot[0] > 0.01 else None for slot in faded]
         self.frames += 1
+        return result
+
+
+class RestingDPGMM(DPGMM):
+    """For frames that are one block wide."""
+
+    def __init__(self, seed, cap, slots, grey, period):
+        super().__init__(seed, cap, slots, grey)
+        self.period, self.sketches, self.rested = period, {}, 0
+
+    def sketch(self, y):
+        """For each pixel, the evidence at its strongest mean, that mean, and the weights of squared distances."""
+        rows, used = [], self.channels
+        for x in range(16):
+            slots = [slot for slot in self.pixels[y, x] if slot]
+            s, mean, scatter = max(slots, key=lambda slot: slot[0])
+            if s < 2 * self.period:
+                return None
+            odds = density(mean[used], s, mean[used], scatter[used]) * self.cap / (sum(c[0] for c in slots) + 0.01)
+            rows.append((math.log(odds), mean[used], (s + 1) / 2 / scatter[used]))
+        return rows
+
+    def log_odds(self, frame):
+        image, (lap, phase) = colours(frame)[..., self.channels], divmod(self.frames, self.period)
+        with np.errstate(over="ignore"):
+            draws = [int(random_stream(frame_key(self.seed, lap, self.period), y)) for y in range(len(frame))]
+        has_turn = [draw * self.period >> 32 == phase for draw in draws]
+        weights, bounds = [1] * len(frame), {}
+        for y, sketch in self.sketches.items():
+            bounds[y] = [top - steep @ (x - mean) ** 2 for x, (top, mean, steep) in zip(image[y], sketch, strict=True)]
+            weights[y] = self.period * has_turn[y] if min(bounds[y]) >= 3 else 1
+        result = super().log_odds(frame, weights)
+        for y in range(len(frame)):
+            if not weights[y]:
+                result[y], self.rested = bounds[y], self.rested + 1
+            elif has_turn[y] if y in self.sketches else phase == self.period - 1:
+                self.sketches[y] = self.sketch(y)
+        self.sketches = {y: sketch for y, sketch in self.sketches.items() if sketch}
         return result
 
 

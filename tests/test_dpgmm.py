@@ -69,12 +69,41 @@ def test_kernel_agrees_with_the_plain_model(grey, slots):
     video[::3, :, :5] //= 2  # a second mode
     video[1::7, :, 3:8] = video[1::7, :, 3:8, ::-1]  # and a third
     video = video[..., 1:2].repeat(3, axis=3) if grey else video
-    ours = bgbench.create("dpgmm_no_post", seed=3, confidence_cap=12, component_cap=slots, lighting=False)
+    ours = bgbench.create(
+        "dpgmm_no_post", seed=3, confidence_cap=12, component_cap=slots, lighting=False, rest_frames=1
+    )
     theirs = plain.DPGMM(3, 12, slots, grey)
     for frame in video:
         ours.apply(frame)
         np.testing.assert_allclose(ours.evidence, theirs.log_odds(frame), atol=0.01)
     assert grey or ours.mixture_count().max() > 1
+
+
+@pytest.mark.parametrize("grey", [False, True])
+def test_resting_agrees_with_the_plain_model(grey):
+    video, _ = moving_square(90, (6, 16))
+    video[40:60:3, 2:4, :5] //= 2
+    video = video[..., 1:2].repeat(3, axis=3) if grey else video
+    ours = bgbench.create("dpgmm_no_post", seed=3, lighting=False, rest_frames=4, sd_mult=0.6)
+    theirs = plain.RestingDPGMM(3, 128, 8, grey, 4)
+    for frame in video[[*range(60)] * 3]:
+        ours.apply(frame)
+        np.testing.assert_allclose(ours.evidence, theirs.log_odds(frame), atol=0.1)
+    assert 100 < theirs.rested < 0.75 * 6 * 180
+
+
+@pytest.mark.parametrize("frame_rate", [10, 30, 60])
+def test_resting_learns_what_the_paper_learns_under_drifting_light(frame_rate):
+    rng = np.random.default_rng(0)
+    wall, light = rng.uniform(90, 110, (48, 64, 3)), np.linspace(1, 1.6, 400) + 0.03 * (np.arange(400) % 2)
+    models = [bgbench.create("dpgmm", frame_rate=frame_rate, rest_frames=frames) for frames in (1, 8)]
+    for gain in light:
+        frame = rng.normal(wall * gain, 2).astype(np.uint8)
+        assert not np.any([model.apply(frame) for model in models])
+    exact, resting = (model.model.mixture.used()[0].mean(axis=(0, 2)) for model in models)
+    assert resting == pytest.approx(exact, rel=0.02)
+    assert np.abs(models[1].background() - wall * light[-1]).mean() < 1
+    assert 0 < np.abs(models[0].evidence - models[1].evidence).mean() < 0.3
 
 
 @pytest.mark.parametrize("gain", [0.25, 0.4, 0.5])

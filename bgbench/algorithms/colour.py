@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, Value, f32, to_float
+from bgbench.kernels.lanes import LANES, Value, f32, to_float, to_int16
 from bgbench.kernels.views import triples, wide
 
 Colour = tuple[Value, Value, Value]
@@ -40,6 +40,12 @@ def colour_space(luminance_weight: float, noise_floor: float) -> ColourSpace:
 @inline
 def read_rgb(frame: Value, y: int, x: int) -> Colour:
     return to_float(frame[y, x, 0]), to_float(frame[y, x, 1]), to_float(frame[y, x, 2])
+
+
+@inline
+def channel_sum(frame: Value, y: int, x: int) -> Value:
+    """As int16."""
+    return to_int16(frame[y, x, 0]) + to_int16(frame[y, x, 1]) + to_int16(frame[y, x, 2])
 
 
 @inline

@@ -24,7 +24,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from bgbench.kernels.limit import current_limit
 
-_PIXELS_PER_THREAD = 30_000  # waking a helper and waiting for it cost about as much as this many pixels of DP-GMM
+_PIXELS_PER_THREAD = 16_000  # waking a helper and waiting for it cost about as much as this many pixels of DP-GMM
 
 
 @dataclass

@@ -10,4 +10,5 @@ luminance_weight: 0.7  # the weight of brightness against colour; lower ignores 
 noise_floor: 0.05  # chroma is not amplified where luminance, from 0 to 1, is below this
 lighting: true  # follow changes in the brightness of the whole frame
 startup_confidence: true  # detect from the first frames, before the components have gathered their full weight
+rest_frames: 8  # on a CPU, plain background is learned once in so many frames, with their whole weight; 1 is exact
 device: cpu  # cpu, or cuda for an NVIDIA GPU

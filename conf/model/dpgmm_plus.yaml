@@ -9,6 +9,7 @@ luminance_weight: 1  # the weight of brightness against colour; lower ignores mo
 noise_floor: 0.03  # chroma is not amplified where luminance, from 0 to 1, is below this
 lighting: true  # follow changes in the brightness of the whole frame
 startup_confidence: true  # detect from the first frames, before the components have gathered their full weight
+rest_frames: 8  # on a CPU, plain background is learned once in so many frames, with their whole weight; 1 is exact
 device: cpu  # cpu, or cuda to move the DP-GMM to a GPU; the mechanisms below and the field stay on the CPU
 foreground_weight: 0.02  # the weight of updates inside the last mask, so that objects are not learned; 1 is off
 chroma_noise: 1  # the camera's colour noise in 8-bit levels, which matters in the dark; 0 is off

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bgbench.algorithms.lattice import lattice
 from bgbench.algorithms.morphology import dilated
 from bgbench.algorithms.parts import read_only
 from bgbench.kernels.jit import kernel
@@ -83,9 +84,7 @@ class Watch(Stateful):
 
     def __init__(self, height: int, width: int) -> None:
         self._step = max(round((height * width / (320 * 240)) ** 0.5), 1)
-        turns = np.arange(_PATCHES) + 0.5
-        places = np.column_stack([turns / _PATCHES, turns * (5**0.5 - 1) / 2 % 1])  # a Fibonacci lattice
-        self._corners = (places * np.maximum(np.array([height, width]) - 3 * self._step, 0)).astype(np.int64)
+        self._corners = lattice(_PATCHES, max(height - 3 * self._step, 0), max(width - 3 * self._step, 0))
         self.patches, self.last_patches = np.zeros((2, _PATCHES, _FIELDS), np.float32)
         self.usual_gaps = np.zeros(_PATCHES, np.float32)
         self.hidden = np.zeros((height, padded(width)), bool)  # by objects, at the last change

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from bgbench.algorithms.colour import channel_sum
+from bgbench.algorithms.lattice import lattice
 from bgbench.algorithms.parts import pad_to_lanes, read_only
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, f32, padded, to_float, zeros_like
@@ -18,8 +20,7 @@ _UNSEEN = 1  # the evidence where a shaken frame shows more than the model cover
 
 @inline
 def _level(frame: np.ndarray, y: int, x: int) -> Value:
-    pixels = triples(frame)
-    return to_float(pixels[y, x, 0]) + to_float(pixels[y, x, 1]) + to_float(pixels[y, x, 2])
+    return to_float(channel_sum(triples(frame), y, x))
 
 
 @inline
@@ -85,10 +86,9 @@ def _find_offset(
 
 
 def _probes_for(height: int, width: int, reach: int) -> np.ndarray:
-    """Rows of (y, x), on a Fibonacci lattice and far enough from the border; none in a tiny frame."""
+    """Rows of (y, x), far enough from the border; none in a tiny frame."""
     rows, columns = height - 2 * reach - _SLOPE, width - 2 * reach - LANES - _SLOPE
-    steps = np.arange(_PROBES if min(rows, columns) > 0 else 0) + 0.5
-    return reach + np.column_stack([steps * rows / _PROBES, steps * (5**0.5 - 1) / 2 % 1 * columns]).astype(np.int64)
+    return reach + lattice(_PROBES if min(rows, columns) > 0 else 0, rows, columns)
 
 
 def _overlap(shape: tuple[int, ...], dy: int, dx: int) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
@@ -128,7 +128,7 @@ class Steadier(Stateful):
     def __init__(self, height: int, width: int, reach: int) -> None:
         self._probes = _probes_for(height, width, reach)
         self._reach = reach if len(self._probes) else 0
-        self.steady = np.zeros((height, padded(width), 3), np.uint8)  # the last frame
+        self.steady = np.zeros((height, padded(width), 3), np.uint8)  # its rim fills in what shake moves out of view
         self.dy = self.dx = 0
 
     def limits(self) -> dict[str, tuple[float, float]]:
@@ -141,4 +141,10 @@ class Steadier(Stateful):
             offset = _find_offset(frame, known, self._probes, self._reach, self.dy, self.dx)
         if learn:
             self.dy, self.dx = offset
-        return read_only(to_model(frame, offset, self.steady if learn else self.steady.copy())), offset
+        if offset != (0, 0):
+            return read_only(to_model(frame, offset, self.steady if learn else self.steady.copy())), offset
+        if learn and self._reach:
+            rim, padding = self._reach, self._reach + LANES
+            for side in (np.s_[:rim], np.s_[-rim:], np.s_[:, :rim], np.s_[:, -padding:]):
+                self.steady[side] = frame[side]
+        return read_only(frame), offset

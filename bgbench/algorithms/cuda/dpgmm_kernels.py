@@ -45,7 +45,8 @@ def survey_frame(
         number = blocks[index // LANES] * LANES + index % LANES
         y, x = number // live.shape[1], number % live.shape[1]
         if x < width:
-            colour, chroma, ratio = survey.inspect(mixture, _place(live, y, x), read_rgb(frame, y, x), space)
+            known = pixel.strongest_mean(mixture, _place(live, y, x), f32(1))
+            colour, chroma, ratio = survey.inspect(known, read_rgb(frame, y, x), space)
             values = survey.contributions(colour, chroma)
             for field in range(TOTALS - 1):
                 partial[field, thread] += values[field]
@@ -105,7 +106,7 @@ def observe(
 def read_strongest(mixture: Any, live: Any, means: Any) -> None:
     x, y = cuda.grid(2)
     if y < live.shape[0] and x < live.shape[1]:
-        means[0, y, x], means[1, y, x], means[2, y, x] = pixel.strongest_mean(mixture, _place(live, y, x))
+        means[0, y, x], means[1, y, x], means[2, y, x] = pixel.strongest_mean(mixture, _place(live, y, x), f32(1))
 
 
 @cuda.jit

@@ -1,5 +1,6 @@
 """The model's state on the GPU: the twin of `dpgmm.mixture`, in the same layout."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +11,9 @@ from bgbench.algorithms.colour import ColourSpace
 from bgbench.algorithms.cuda import dpgmm_kernels as kernels
 from bgbench.algorithms.cuda.device import Staged, Uploads, grid_for, memory_said
 from bgbench.algorithms.dpgmm import survey
-from bgbench.algorithms.dpgmm.mixture import live_slots
+from bgbench.algorithms.dpgmm.mixture import NO_PIXELS, live_slots, with_light_owed
 from bgbench.algorithms.dpgmm.pixel import FIELDS, Rules
+from bgbench.algorithms.dpgmm.resting import Turns
 from bgbench.kernels.lanes import LANES, f32, padded
 
 # A small grid leaves a large GPU idle, and numba would warn of that at each of our launches.
@@ -47,7 +49,7 @@ class DeviceMixture:
         )
         self.grid = grid_for(self.shape, self.stream)
         self.values_shape = slots, height * padded(width) // LANES, FIELDS, LANES
-        self.replace(np.zeros((0, *self.values_shape[1:]), np.float32))
+        self.clear()
         self.evidence, self.flags = (
             Staged(self.shape, np.float32, self.stream),
             Staged(self.shape, np.uint8, self.stream),
@@ -61,8 +63,9 @@ class DeviceMixture:
 
     @memory_said()
     def observe(
-        self, frame: Any, rules: Rules, lighting: bool, key: Any, learn: bool, held: np.ndarray
+        self, frame: Any, rules: Rules, lighting: bool, key: Any, turns: Turns, learn: bool, held: np.ndarray
     ) -> DeviceEvidence:
+        """Every pixel has a turn in every frame: a thread that rested would only wait for its neighbours."""
         flags = self.flags.up(held) if len(held) else self.flags.device
         frame, model = self.frames.get(frame), (self.values, self.live)
         launch = 1, kernels.SURVEY_THREADS, self.stream
@@ -77,7 +80,7 @@ class DeviceMixture:
         return array.copy_to_host()
 
     @memory_said()
-    def strongest(self) -> np.ndarray:
+    def strongest(self, coloured: np.ndarray = NO_PIXELS) -> np.ndarray:
         means = cuda.device_array((3, *self.shape), np.float32, stream=self.stream)
         kernels.read_strongest[self.grid](self.values, self.live, means)
         return self._fetched(means)
@@ -90,8 +93,17 @@ class DeviceMixture:
     def used(self) -> np.ndarray:
         return self._fetched(self.values[: max(int(self._fetched(self.live).max()), 1)])
 
+    def clear(self) -> None:
+        self._replace(np.zeros((0, *self.values_shape[1:]), np.float32))
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        return {"mixture": self.used()}
+
+    def restore(self, saved: Mapping[str, np.ndarray]) -> None:
+        self._replace(with_light_owed(saved["mixture"], saved["ledger"]) if "ledger" in saved else saved["mixture"])
+
     @memory_said()
-    def replace(self, used: np.ndarray) -> None:
+    def _replace(self, used: np.ndarray) -> None:
         values = np.zeros(self.values_shape, np.float32)
         values[: len(used)] = used
         self.stream.synchronize()

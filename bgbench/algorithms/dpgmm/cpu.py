@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bgbench.algorithms.colour import Colour, ColourSpace, colour_at, read_rgb, transform, transform_row
-from bgbench.algorithms.dpgmm import pixel, survey
+from bgbench.algorithms.dpgmm import pixel, resting, survey
 from bgbench.algorithms.dpgmm.pixel import Place, Rules, Sample, Scene, Verdict
+from bgbench.algorithms.dpgmm.resting import KIND, OWED, RELIT, Turns
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, any_lane, counting_from, f32, where
 from bgbench.kernels.maths import exp2, random_stream
@@ -16,14 +17,25 @@ from bgbench.kernels.views import blocked, prefetch, scratch, triples, wide
 # Work goes one step at a time along a stretch of blocks. In such short loops the processor overlaps one
 # block with the next, and the notes that pass between the steps stay in its first cache.
 _STRETCH = 12
-_AHEAD = 24  # blocks between a request for memory and its use
+_AHEAD = 12  # blocks between a request for memory and its use
 _ODDS, _HOME, _WEIGHT, _NEW_SHARE, _SHAKE, _NOTES = (0, 1, 5, 6, 7, 10)  # a block's notes begin with its verdict
 
 
-class Work(NamedTuple):
+class Model(NamedTuple):
     mixture: np.ndarray
     live: np.ndarray
+    sketches: np.ndarray
+    ledger: np.ndarray
+
+
+class Work(NamedTuple):
+    frame: np.ndarray
+    mixture: np.ndarray
+    live: np.ndarray
+    ledger: np.ndarray
     ring: np.ndarray  # the colours of the rows at hand
+    awake: np.ndarray  # the row's blocks that do not rest
+    frames: np.ndarray  # how many frames each of them learns for
     notes: np.ndarray  # [block of the stretch, note, lane]
     cells: np.ndarray  # (block of the stretch, slot) of each live slot
     shares: np.ndarray  # [cell, lane], like the next two
@@ -33,17 +45,21 @@ class Work(NamedTuple):
 
 class Stretch(NamedTuple):
     y: int
-    x: int
-    block: int
+    row: int  # the first block of the row
+    start: int  # in `awake`
     blocks: int
+
+
+@inline
+def _place(live: np.ndarray, block: int) -> Place:
+    return Place(block, 0, np.int64(live[block]))
 
 
 @kernel
 def survey_frame(
     frame: np.ndarray,
     width: int,
-    mixture: np.ndarray,
-    live: np.ndarray,
+    model: Model,
     blocks: np.ndarray,
     space: ColourSpace,
     lighting: bool,
@@ -52,17 +68,15 @@ def survey_frame(
     lane_totals = np.zeros((survey.TOTALS, LANES), np.float32)
     histogram = np.zeros(survey.RATIO_BINS, np.int32)
     ratios = np.zeros(LANES, np.int32)
-    sums = wide(lane_totals)
+    sums, mixture = wide(lane_totals), blocked(model.mixture, pixel.FIELDS)
     for i, block in enumerate(blocks):
         coming = blocks[min(i + 4, len(blocks) - 1)]  # the sample is scattered, so none of it is in cache
         prefetch(triples(frame), (0, coming * LANES, 0))
         for field in range(pixel.SCATTER):
-            prefetch(blocked(mixture, pixel.FIELDS), (0, coming, field, 0))
+            prefetch(mixture, (0, coming, field, 0))
         y, x = divmod(block * LANES, frame.shape[1])
-        at = Place(block, 0, np.int64(live[block]))
-        colour, chroma, wide(ratios)[0] = survey.inspect(
-            blocked(mixture, pixel.FIELDS), at, read_rgb(triples(frame), y, x), space
-        )
+        known = pixel.strongest_mean(mixture, _place(model.live, block), model.ledger[block, OWED])
+        colour, chroma, wide(ratios)[0] = survey.inspect(known, read_rgb(triples(frame), y, x), space)
         inside = where(counting_from(x) < width, f32(1), f32(0))
         for field, value in enumerate(survey.contributions(colour, chroma)):
             sums[field, 0] += inside * value
@@ -77,15 +91,66 @@ def survey_frame(
 
 
 @inline
-def _colour(work: Work, part: Stretch, i: int) -> Colour:
-    return colour_at(wide(work.ring), part.y & 3, part.x + LANES * (i + 1))
+def _block(work: Work, part: Stretch, i: int) -> int:
+    return work.awake[part.start + i]
 
 
 @inline
-def _fetch_ahead(work: Work, part: Stretch, i: int, slot: int, fields: tuple[int, int]) -> None:
+def _column(work: Work, part: Stretch, i: int) -> int:
+    return LANES * (_block(work, part, i) - part.row)
+
+
+@inline
+def _colour(work: Work, part: Stretch, i: int) -> Colour:
+    return colour_at(wide(work.ring), part.y & 3, LANES + _column(work, part, i))
+
+
+@inline
+def _scene_of(work: Work, block: int, scene: Scene) -> Scene:
+    """With the light that has changed while the block rested."""
+    return Scene(scene.mean, scene.variance, scene.gain * work.ledger[block, OWED], scene.grey)
+
+
+@inline
+def _fetch(work: Work, block: int, slot: int, fields: tuple[int, int]) -> None:
     """Large models come from memory. Requests are spread over the steps, since a burst of them is dropped."""
     for field in range(fields[0], fields[1]):
-        prefetch(blocked(work.mixture, pixel.FIELDS), (slot, part.block + _AHEAD + i, field, 0))
+        prefetch(blocked(work.mixture, pixel.FIELDS), (slot, block, field, 0))
+
+
+@inline
+def _wake(
+    work: Work, sketches: np.ndarray, y: int, scene: Scene, turn_frames: int, learn: bool, evidence: np.ndarray
+) -> int:
+    """Lists the row's blocks that need the whole model, and returns how many. The others get their evidence.
+
+    `turn_frames` is 0 unless the row has its turn.
+    """
+    ledger, kind, count = work.ledger, resting.kind_for(scene.grey), 0
+    per_row = evidence.shape[1] // LANES
+    for i in range(per_row):
+        block, is_plain = y * per_row + i, False
+        gain = ledger[block, RELIT] * scene.gain
+        prefetch(triples(work.frame), (y + 2, LANES * i, 0))
+        prefetch(wide(evidence), (y, LANES * (i + _AHEAD)))
+        if ledger[block, KIND] == kind:
+            colour = colour_at(wide(work.ring), y & 3, LANES * (i + 1))
+            least = resting.least_evidence(blocked(sketches, pixel.FIELDS), block, colour, gain, scene.grey)
+            wide(evidence)[y, LANES * i] = least
+            for field in range(0, pixel.FIELDS, 2):
+                prefetch(blocked(sketches, pixel.FIELDS), (block + _AHEAD, field, 0))
+            is_plain = not any_lane(least < resting.PLAIN)
+        rests = is_plain and not turn_frames
+        work.awake[count], work.frames[count] = block, turn_frames if is_plain else 1
+        if not rests and count < _AHEAD:
+            _fetch(work, block, 0, (0, pixel.FIELDS))
+        count += not rests
+        if learn:
+            ledger[block, RELIT] = gain
+            ledger[block, OWED] *= scene.gain if rests else f32(1)
+    for i in range(count, count + _AHEAD):  # for requests beyond the end
+        work.awake[i] = y * per_row
+    return count
 
 
 @inline
@@ -95,14 +160,13 @@ def _find_shares(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
     for i in range(part.blocks):
         blocked(work.notes, _NOTES)[i, _NEW_SHARE, 0] = pixel.new_component_share(_colour(work, part, i), scene, rules)
     for i in range(part.blocks):
-        for slot in range(work.live[part.block + i]):
+        for slot in range(work.live[_block(work, part, i)]):
             work.cells[count, 0], work.cells[count, 1] = i, slot
             count += 1
     for cell in range(count):
         i, slot = work.cells[cell, 0], work.cells[cell, 1]
-        terms = pixel.component_terms(
-            blocked(work.mixture, pixel.FIELDS), slot, Place(part.block + i, 0, 0), _colour(work, part, i), scene
-        )
+        at, mixture = Place(_block(work, part, i), 0, 0), blocked(work.mixture, pixel.FIELDS)
+        terms = pixel.component_terms(mixture, slot, at, _colour(work, part, i), _scene_of(work, at.block, scene))
         weights[cell, 0], shares[cell, 0], powers[cell, 0] = terms
     for cell in range(count):
         powers[cell, 0] = pixel.log2_falloff(weights[cell, 0], powers[cell, 0])
@@ -114,23 +178,23 @@ def _find_shares(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
 def _judge(work: Work, part: Stretch, key: np.uint32, rules: Rules, held: np.ndarray, evidence: np.ndarray) -> None:
     notes, first = blocked(work.notes, _NOTES), 0
     for i in range(part.blocks):
-        at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
+        at = _place(work.live, _block(work, part, i))
         stream = random_stream(key, counting_from(at.block * LANES))
         verdict = pixel.judge(
             blocked(work.mixture, pixel.FIELDS), at, notes[i, _NEW_SHARE, 0], wide(work.shares), first, stream, rules
         )
         first += at.live
-        _fetch_ahead(work, part, i, 0, (0, 3))
+        _fetch(work, _block(work, part, i + _AHEAD), 0, (0, 3))
         for field in range(len(verdict)):
             notes[i, field, 0] = verdict[field]
     for i in range(part.blocks):
-        wide(evidence)[part.y, part.x + LANES * i] = pixel.log_odds(notes[i, _ODDS, 0])
-        weight = pixel.update_weight(notes[i, _ODDS, 0], rules)
+        x = _column(work, part, i)
+        wide(evidence)[part.y, x] = pixel.log_odds(notes[i, _ODDS, 0])
+        weight = pixel.update_weight(notes[i, _ODDS, 0], rules) * work.frames[part.start + i]
         if len(held):
-            weight = where(wide(held)[part.y, part.x + LANES * i] != 0, weight * rules.held_weight, weight)
+            weight = where(wide(held)[part.y, x] != 0, weight * rules.held_weight, weight)
         notes[i, _WEIGHT, 0] = weight
-        _fetch_ahead(work, part, i, 0, (3, 4))
-        prefetch(wide(evidence), (part.y, part.x + LANES * (i + _AHEAD)))
+        _fetch(work, _block(work, part, i + _AHEAD), 0, (3, 4))
 
 
 @inline
@@ -140,74 +204,114 @@ def _learn(work: Work, part: Stretch, scene: Scene, rules: Rules) -> None:
     above, here, below = (part.y - 1) & 3, part.y & 3, (part.y + 1) & 3
     for c in range(3):
         for i in range(part.blocks):
-            x = part.x + LANES * (i + 1)
+            x = LANES + _column(work, part, i)
             around = planes[above, c, x], planes[here, c, x + 1], planes[below, c, x], planes[here, c, x - 1]
             notes[i, _SHAKE + c, 0] = pixel.shake_variance(planes[here, c, x], around, rules)
-            _fetch_ahead(work, part, i, 0, (4 + c, 5 + c))
+            _fetch(work, _block(work, part, i + _AHEAD), 0, (4 + c, 5 + c))
     for i in range(part.blocks if rules.chroma_noise or scene.grey else 0):
         noise = pixel.chroma_noise(_colour(work, part, i)[0], scene, rules)
         notes[i, _SHAKE + 1, 0] += noise
         notes[i, _SHAKE + 2, 0] += noise
     for i in range(part.blocks):
-        at = Place(part.block + i, 0, np.int64(work.live[part.block + i]))
+        at, coming = _place(work.live, _block(work, part, i)), _block(work, part, i + _AHEAD)
         sample = Sample(_colour(work, part, i), (notes[i, _SHAKE, 0], notes[i, _SHAKE + 1, 0], notes[i, _SHAKE + 2, 0]))
-        weight = notes[i, _WEIGHT, 0]
-        for slot in range(1, work.live[min(at.block + _AHEAD, len(work.live) - 1)]):
-            _fetch_ahead(work, part, i, slot, (0, pixel.FIELDS))
+        weight, lit = notes[i, _WEIGHT, 0], _scene_of(work, at.block, scene)
+        for slot in range(1, work.live[coming]):
+            _fetch(work, coming, slot, (0, pixel.FIELDS))
         if at.live == 1 and not any_lane(notes[i, _HOME, 0] != f32(0)):  # most blocks: one component takes all
             fade = pixel.capping(model[0, at.block, pixel.WEIGHT, 0] + weight, rules)
-            pixel.update_slot(model, 0, at, sample, weight, fade, scene, True)
+            pixel.update_slot(model, 0, at, sample, weight, fade, lit, True)
         else:
             verdict = Verdict(notes[i, 0, 0], notes[i, 1, 0], notes[i, 2, 0], notes[i, 3, 0], notes[i, 4, 0])
-            work.live[at.block] = pixel.learn(model, at, sample, weight, verdict, scene, rules)
+            work.live[at.block] = pixel.learn(model, at, sample, weight, verdict, lit, rules)
+        work.ledger[at.block, OWED] = 1
+
+
+@inline
+def _sketch(
+    work: Work, part: Stretch, grey: bool, rules: Rules, turns: Turns, has_turn: bool, sketches: np.ndarray
+) -> None:
+    """A first sketch waits for the end of the period, since no turn would make up for the frames until then."""
+    for i in range(part.blocks):
+        at, mixture = _place(work.live, _block(work, part, i)), blocked(work.mixture, pixel.FIELDS)
+        if has_turn if work.ledger[at.block, KIND] == resting.kind_for(grey) else turns.phase == turns.period - 1:
+            kind = resting.sketch(mixture, at, grey, rules, turns.period, blocked(sketches, pixel.FIELDS))
+            work.ledger[at.block, KIND], work.ledger[at.block, RELIT] = kind, 1
 
 
 @kernel
 def observe_rows(
     bands: np.ndarray,
     frame: np.ndarray,
-    mixture: np.ndarray,
-    live: np.ndarray,
+    model: Model,
     surveyed: np.ndarray,
     space: ColourSpace,
     rules: Rules,
     key: np.uint32,
+    turns: Turns,
     learn: bool,
     held: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
-    width, cells = frame.shape[1], _STRETCH * rules.component_cap
-    scene = survey.read_scene(surveyed)
-    terms = scratch((3, cells, LANES))
-    ring, notes = scratch((4, 3, width + 2 * LANES)), scratch((_STRETCH, _NOTES, LANES))
-    work = Work(mixture, live, ring, notes, np.empty((cells, 2), np.int64), terms[0], terms[1], terms[2])
+    width, per_row, cells = frame.shape[1], frame.shape[1] // LANES, _STRETCH * rules.component_cap
+    scene, terms = survey.read_scene(surveyed), scratch((3, cells, LANES))
+    work = Work(
+        frame=frame,
+        mixture=model.mixture,
+        live=model.live,
+        ledger=model.ledger,
+        ring=scratch((4, 3, width + 2 * LANES)),
+        awake=np.empty(per_row + _AHEAD, np.int64),
+        frames=np.empty(per_row, np.float32),
+        notes=scratch((_STRETCH, _NOTES, LANES)),
+        cells=np.empty((cells, 2), np.int64),
+        shares=terms[0],
+        weights=terms[1],
+        powers=terms[2],
+    )
     for top, bottom in claim(bands):
         for y in range(top - 2, bottom):
-            transform_row(frame, y + 1, 0, width, space, ring)
-            for x in range(0, width if y >= top else 0, _STRETCH * LANES):
-                part = Stretch(y, x, (y * width + x) // LANES, min(_STRETCH, (width - x) // LANES))
+            transform_row(frame, y + 1, 0, width, space, work.ring)
+            if y < top:
+                continue
+            has_turn = resting.has_turn(y, turns)
+            awake = _wake(work, model.sketches, y, scene, turns.period * has_turn, learn, evidence)
+            for start in range(0, awake, _STRETCH):
+                part = Stretch(y, y * per_row, start, min(_STRETCH, awake - start))
                 _find_shares(work, part, scene, rules)
-                for i in range(part.blocks):
-                    prefetch(triples(frame), (y + 2, x + LANES * i, 0))
                 _judge(work, part, key, rules, held, evidence)
                 if learn:
                     _learn(work, part, scene, rules)
+                if learn and turns.period > 1:
+                    _sketch(work, part, scene.grey, rules, turns, has_turn, model.sketches)
 
 
 @kernel
-def read_strongest(mixture: np.ndarray, live: np.ndarray, means: np.ndarray) -> None:
-    for block in range(len(live)):
-        mean = pixel.strongest_mean(blocked(mixture, pixel.FIELDS), Place(block, 0, np.int64(live[block])))
-        wide(means)[0, block * LANES], wide(means)[1, block * LANES], wide(means)[2, block * LANES] = mean
+def read_strongest(bands: np.ndarray, model: Model, coloured: np.ndarray, means: np.ndarray) -> None:
+    """Luminance everywhere, and chroma at least where `coloured` is set, or everywhere if that has no rows."""
+    mixture, planes, width = blocked(model.mixture, pixel.FIELDS), wide(means), means.shape[2]
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, width, LANES):
+                block = (y * width + x) // LANES
+                at, owed = _place(model.live, block), model.ledger[block, OWED]
+                for slot in range(model.live[min(block + _AHEAD, len(model.live) - 1)]):
+                    prefetch(mixture, (slot, block + _AHEAD, pixel.WEIGHT, 0))
+                    prefetch(mixture, (slot, block + _AHEAD, pixel.MEAN, 0))
+                if len(coloured) and not any_lane(wide(coloured)[y, x] != 0):
+                    planes[0, y, x] = pixel.strongest_mean(mixture, at, owed)[0]  # the rest is then never read
+                else:
+                    planes[0, y, x], planes[1, y, x], planes[2, y, x] = pixel.strongest_mean(mixture, at, owed)
 
 
 @kernel
-def adopt_frame(
-    frame: np.ndarray, chosen: np.ndarray, space: ColourSpace, mixture: np.ndarray, live: np.ndarray
-) -> None:
+def adopt_frame(frame: np.ndarray, chosen: np.ndarray, space: ColourSpace, model: Model) -> None:
+    mixture, live, ledger = blocked(model.mixture, pixel.FIELDS), model.live, model.ledger
     for block in range(len(live)):
         y, x = divmod(block * LANES, frame.shape[1])
         wanted = wide(chosen)[y, x] != 0
         if any_lane(wanted):
-            at, colour = (Place(block, 0, np.int64(live[block])), transform(read_rgb(triples(frame), y, x), space))
-            live[block] = pixel.adopt(blocked(mixture, pixel.FIELDS), at, len(mixture), wanted, colour)
+            seen = transform(read_rgb(triples(frame), y, x), space)
+            colour = seen[0] / ledger[block, OWED], seen[1], seen[2]
+            live[block] = pixel.adopt(mixture, _place(live, block), len(model.mixture), wanted, colour)
+            ledger[block, KIND] = resting.NONE

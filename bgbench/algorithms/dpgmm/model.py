@@ -7,8 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 
 from bgbench.algorithms.colour import colour_space, to_rgb
-from bgbench.algorithms.dpgmm.mixture import Mixture
+from bgbench.algorithms.dpgmm.mixture import NO_PIXELS, Mixture
 from bgbench.algorithms.dpgmm.pixel import FIELDS, MEAN, MOST_COMPONENTS, SCATTER, WEIGHT, Rules
+from bgbench.algorithms.dpgmm.resting import turns_at
 from bgbench.algorithms.parts import PixelModel
 from bgbench.kernels.lanes import LANES, f32, padded
 from bgbench.kernels.maths import frame_key
@@ -27,6 +28,7 @@ class DPGMM(PixelModel):
     noise_floor: Annotated[float, Within(0.001, 1)]
     lighting: bool
     startup_confidence: bool
+    rest_frames: Annotated[int, Within(1, 64)]
     device: Literal["cpu", "cuda"]
     seed: int
     frame_rate: float
@@ -36,7 +38,7 @@ class DPGMM(PixelModel):
     state: ClassVar[tuple[str, ...]] = ("frames_seen",)
 
     def bytes_per_pixel(self) -> int:
-        return 4 * (FIELDS * self.component_cap + 2)
+        return 4 * (FIELDS * self.component_cap + 9)
 
     def __post_init__(self) -> None:
         if self.device == "cuda":
@@ -53,7 +55,7 @@ class DPGMM(PixelModel):
 
             kind = DeviceMixture
         self.mixture: Mixture = kind(height, width, self.component_cap, self.space)
-        self.held: np.ndarray = np.zeros((0, 0), np.uint8)  # no pixel's update is weakened
+        self.held: np.ndarray = NO_PIXELS  # those whose update is weakened
         pace = 30 / self.frame_rate  # the paper's values are for 30 frames a second
         concentration = self.concentration * pace
         self.rules = Rules(
@@ -68,14 +70,15 @@ class DPGMM(PixelModel):
 
     def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
         key = frame_key(self.seed, self.frames_seen)
+        turns = turns_at(self.frames_seen, self.seed, self.rest_frames, self.rules)
         self.frames_seen += learn
-        return self.mixture.observe(frame, self.rules, self.lighting, key, learn, self.held)
+        return self.mixture.observe(frame, self.rules, self.lighting, key, turns, learn, self.held)
 
     def expect(self, frame: np.ndarray) -> None:
         self.mixture.expect(frame)
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        return super().snapshot() | {"mixture": self.mixture.used()}
+        return super().snapshot() | self.mixture.snapshot()
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
@@ -84,7 +87,7 @@ class DPGMM(PixelModel):
         check_saved("mixture", used, np.broadcast_to(f32(0), (slots, blocks, FIELDS, LANES)))
         if min(used[:, :, WEIGHT].min(initial=0), used[:, :, SCATTER:].min(initial=0)) < 0:
             raise ValueError("its mixture has a negative weight or variance")
-        self.mixture.replace(used)
+        self.mixture.restore(saved)
 
     def background(self) -> np.ndarray:
         return to_rgb(self.mixture.strongest()[:, :, : self.size[1]], self.space)

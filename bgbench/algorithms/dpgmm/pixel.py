@@ -66,7 +66,7 @@ class Verdict(NamedTuple):
 
 
 @inline
-def _peak_and_stretch(x: Colour, n: Value, mean: Colour, scatter: Colour, grey: bool) -> tuple[Value, Value]:
+def peak_and_stretch(x: Colour, n: Value, mean: Colour, scatter: Colour, grey: bool) -> tuple[Value, Value]:
     """Eq. 8 and 10 are peak · stretch^(-(n + 1) / 2): the channels share n = k, so one power serves them all."""
     shrink = n / (n + f32(1))
     d0, d1, d2 = x[0] - mean[0], x[1] - mean[1], x[2] - mean[2]
@@ -88,7 +88,7 @@ def log2_falloff(weight: Value, stretch: Value) -> Value:
 @inline
 def new_component_share(x: Colour, scene: Scene, rules: Rules) -> Value:
     """The prior's term of Eq. 11. It has n = 1, so its power is a division."""
-    peak, stretch = _peak_and_stretch(x, f32(1), scene.mean, scene.variance, scene.grey)
+    peak, stretch = peak_and_stretch(x, f32(1), scene.mean, scene.variance, scene.grey)
     return rules.concentration * peak / stretch
 
 
@@ -123,22 +123,34 @@ def read_three(mixture: Value, slot: int, at: Place, field: int) -> Colour:
 
 
 @inline
-def _lit_mean(mixture: Value, slot: int, at: Place, gain: Value) -> Colour:
-    mean = read_three(mixture, slot, at, MEAN)
-    return min(mean[0] * gain, max(mean[0], f32(1))), mean[1], mean[2]
+def either(condition: Value, chosen: Colour, otherwise: Colour) -> Colour:
+    return (
+        where(condition, chosen[0], otherwise[0]),
+        where(condition, chosen[1], otherwise[1]),
+        where(condition, chosen[2], otherwise[2]),
+    )
 
 
 @inline
-def _colour_in_grey(x: Colour, mean: Colour) -> Value:
+def lit(luminance: Value, gain: Value) -> Value:
+    return min(luminance * gain, max(luminance, f32(1)))
+
+
+@inline
+def _lit_mean(mixture: Value, slot: int, at: Place, gain: Value) -> Colour:
+    mean = read_three(mixture, slot, at, MEAN)
+    return lit(mean[0], gain), mean[1], mean[2]
+
+
+@inline
+def strange_colour(x: Colour, mean: Colour) -> Value:
     """Not in the paper. A frame is grey on average, so a small thing in it may still have a strong colour.
 
-    This factor on a component's density is 1, unless the pixel has a colour that the component lacks.
+    This is 0, unless the pixel has a colour that the component lacks.
     """
     from_grey = (x[1] - NEUTRAL) * (x[1] - NEUTRAL) + (x[2] - NEUTRAL) * (x[2] - NEUTRAL)
     from_mean = (x[1] - mean[1]) * (x[1] - mean[1]) + (x[2] - mean[2]) * (x[2] - mean[2])
-    strength = min(from_grey, from_mean) * x[0] * x[0] * _PER_CLEAR_COLOUR
-    excess = max(strength - f32(1), f32(0))
-    return f32(1) / (f32(1) + f32(100) * excess * excess)
+    return max(min(from_grey, from_mean) * x[0] * x[0] * _PER_CLEAR_COLOUR - f32(1), f32(0))
 
 
 @inline
@@ -146,24 +158,29 @@ def component_terms(mixture: Value, slot: int, at: Place, x: Colour, scene: Scen
     """(weight, height, stretch). The slot's term of Eq. 11 is height · exp2(log2_falloff(weight, stretch))."""
     weight = mixture[slot, at.block, WEIGHT, at.lane]
     mean, scatter = _lit_mean(mixture, slot, at, scene.gain), read_three(mixture, slot, at, SCATTER)
-    peak, stretch = _peak_and_stretch(x, weight + f32(1), mean, scatter, scene.grey)
+    peak, stretch = peak_and_stretch(x, weight + f32(1), mean, scatter, scene.grey)
     if scene.grey:
-        peak *= _colour_in_grey(x, mean)
+        strangeness = strange_colour(x, mean)
+        peak /= f32(1) + f32(100) * strangeness * strangeness
     return weight, where(weight > f32(0), weight * peak, f32(0)), stretch
 
 
 @inline
-def strongest_mean(mixture: Value, at: Place) -> Colour:
-    """Zero where the pixel has no component."""
-    largest = first = second = third = zeros_like(mixture[0, at.block, WEIGHT, at.lane])
+def strongest_mean(mixture: Value, at: Place, gain: Value) -> Colour:
+    """Under a change of light by `gain`. Zero where the pixel has no component."""
+    largest = zeros_like(mixture[0, at.block, WEIGHT, at.lane])
+    mean = largest, largest, largest
     for slot in range(at.live):
-        weight, mean = mixture[slot, at.block, WEIGHT, at.lane], read_three(mixture, slot, at, MEAN)
-        better = weight > largest
-        largest = max(largest, weight)
-        first = where(better, mean[0], first)
-        second = where(better, mean[1], second)
-        third = where(better, mean[2], third)
-    return first, second, third
+        weight = mixture[slot, at.block, WEIGHT, at.lane]
+        mean, largest = either(weight > largest, read_three(mixture, slot, at, MEAN), mean), max(largest, weight)
+    return lit(mean[0], gain), mean[1], mean[2]
+
+
+@inline
+def odds_of(shares: Value, all_weight: Value, largest_weight: Value, rules: Rules) -> Value:
+    """Eq. 12, from the sum of Eq. 11's terms."""
+    confidence = max(largest_weight, rules.least_confidence)  # section 2.4, bootstrapping
+    return shares * rules.confidence_cap / (all_weight * confidence)
 
 
 @inline
@@ -193,9 +210,7 @@ def judge(
         smallest = min(smallest, weight)
     if at.live < rules.component_cap:
         victim = where(smallest > f32(0), f32(at.live), victim)
-    confidence = max(largest, rules.least_confidence)  # section 2.4, bootstrapping
-    odds = total * rules.confidence_cap / (all_weight * confidence)
-    return Verdict(odds, home, home_weight, largest, victim)
+    return Verdict(odds_of(total, all_weight, largest, rules), home, home_weight, largest, victim)
 
 
 @inline

@@ -3,12 +3,11 @@
 All three come from a fixed sample of pixels, so that the frame and the model are each walked only once.
 """
 
-import math
-
 import numpy as np
 
 from bgbench.algorithms.colour import Colour, ColourSpace, chroma_of, looks_grey, transform
-from bgbench.algorithms.dpgmm.pixel import Place, Scene, strongest_mean
+from bgbench.algorithms.dpgmm.pixel import Scene
+from bgbench.algorithms.lattice import lattice
 from bgbench.kernels.jit import inline
 from bgbench.kernels.lanes import LANES, Value, f32, padded, to_int32, where
 
@@ -28,22 +27,21 @@ _LEAST_VARIANCE = f32(0.001)
 
 
 def sampled_blocks(height: int, width: int) -> np.ndarray:
-    """Block numbers spread evenly over the frame, on a Fibonacci lattice."""
+    """Block numbers spread evenly over the frame."""
     per_row = padded(width) // LANES
     if height * per_row <= SAMPLED_BLOCKS:
         return np.arange(height * per_row)
-    steps = np.arange(SAMPLED_BLOCKS) + 0.5
-    rows = (steps * height / SAMPLED_BLOCKS).astype(np.int64)
-    return rows * per_row + (steps * (math.sqrt(5) - 1) / 2 % 1 * per_row).astype(np.int64)
+    rows, columns = lattice(SAMPLED_BLOCKS, height, per_row).T
+    return rows * per_row + columns
 
 
 @inline
-def inspect(mixture: Value, at: Place, rgb: Colour, space: ColourSpace) -> tuple[Colour, Value, Value]:
-    """A pixel's colour, its chroma, and its bin: that of its luminance over the model's, or 0 if it is unusable.
+def inspect(known: Colour, rgb: Colour, space: ColourSpace) -> tuple[Colour, Value, Value]:
+    """A pixel's colour, its chroma, and its bin: that of its luminance over the `known` one, or 0 if it is unusable.
 
     A pixel that has kept its hue, but is too far from the model for the paper's test, is in the second half.
     """
-    x, known = transform(rgb, space), strongest_mean(mixture, at)
+    x = transform(rgb, space)
     hue_gap = abs(x[1] - known[1]) + abs(x[2] - known[2])
     is_near = abs(x[0] - known[0]) + hue_gap < _SAME_COLOUR
     is_lit = min(x[0], known[0]) > _DARK

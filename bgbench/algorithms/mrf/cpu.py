@@ -15,7 +15,7 @@ from bgbench.algorithms.colour import ColourSpace, colour_at, transform_row
 from bgbench.algorithms.mrf import node
 from bgbench.algorithms.mrf.node import DATA, DOWN, LEFT, RIGHT, TILE_ROWS, UP, Four, Potentials
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, Value, count_lanes, counting_from, to_uint8, where
+from bgbench.kernels.lanes import LANES, Value, any_lane, count_lanes, counting_from, to_uint8, where
 from bgbench.kernels.threads import claim
 from bgbench.kernels.views import doubled, pairs, prefetch, triples, wide
 
@@ -27,17 +27,18 @@ _SPARE = 4  # a row's horizontal messages alternate between two pairs of planes:
 
 @kernel
 def open_tiles(bands: np.ndarray, evidence: np.ndarray, width: int, terms: Potentials, tiles: np.ndarray) -> None:
-    counts = np.empty(tiles.shape[1], np.int64)
+    values = wide(evidence)
     for top, bottom in claim(bands):
         for row in range(top, bottom, TILE_ROWS):
-            counts[:] = 0
-            for y in range(row, min(row + TILE_ROWS, bottom)):
-                for i in range(len(counts)):
-                    below = wide(evidence)[y, LANES * i] < -terms.bias
-                    counts[i] += count_lanes(below & (counting_from(LANES * i) < width))
-            for i in range(len(counts)):
+            for i in range(tiles.shape[1]):
+                x, count, least = LANES * i, 0, values[row, LANES * i]
+                for y in range(row + 1, row + TILE_ROWS):
+                    least = min(least, values[min(y, bottom - 1), x])
+                if any_lane(least < -terms.bias):
+                    for y in range(row, min(row + TILE_ROWS, bottom)):
+                        count += count_lanes((values[y, x] < -terms.bias) & (counting_from(x) < width))
                 was_open = tiles[row // TILE_ROWS, i] & OPEN
-                tiles[row // TILE_ROWS, i] = WAS_OPEN * was_open + OPEN * (counts[i] >= terms.tile_evidence)
+                tiles[row // TILE_ROWS, i] = WAS_OPEN * was_open + OPEN * (count >= terms.tile_evidence)
 
 
 @register_jitable
@@ -68,9 +69,8 @@ def _store(costs: Value, y: int, x: int, values: Four) -> None:
 def _clear_border(costs: np.ndarray, y: int, width: int) -> None:
     """Cut every edge that leaves the image, or that starts in a row's padding."""
     costs[y, RIGHT, width - 1] = 0
-    for field in range(4):
-        for x in range(width, costs.shape[2]):
-            costs[y, field, x] = 0
+    for x in range(width, costs.shape[2]):
+        _store(costs, y, x, (_ZERO, _ZERO, _ZERO, _ZERO))
     if y == len(costs) - 1:
         for x in range(width):
             costs[y, DOWN, x] = 0

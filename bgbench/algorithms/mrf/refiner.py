@@ -50,14 +50,17 @@ class MRF(Refiner):
         width = sizes[0][1]
         in_bands(cpu.open_tiles, sizes[0], evidence, width, self.terms, tiles, effort=0.03)
         share = np.count_nonzero(tiles) / tiles.size
+        if not share:
+            return np.zeros(sizes[0], bool)
+        shares = [min(share * 1.5**level, 1) for level in range(len(costs))]  # a coarser block covers more tiles
         inputs = pad_to_lanes(frame), width, evidence, tiles, self.space, self.terms
-        in_bands(cpu.build_costs, sizes[0], *inputs, costs[0], effort=share / 2)
+        in_bands(cpu.build_costs, sizes[0], *inputs, costs[0], effort=share)
         for level in range(1, len(costs)):
             arguments: tuple[object, ...] = costs[level - 1], tiles, level, sizes[level][1], costs[level]
-            in_bands(cpu.coarsen, sizes[level], *arguments, effort=share / 3)
+            in_bands(cpu.coarsen, sizes[level], *arguments, effort=shares[level])
         mask = np.zeros(evidence.shape, np.uint8)
         for level in reversed(range(len(costs))):
             settled = self.inherited[max(level - 1, 0)]
             arguments = (costs[level], tiles, level, sizes[level][1], self.sweeps, self.inherited[level], settled, mask)
-            in_bands(cpu.propagate, sizes[level], *arguments, effort=share / 2, least_rows=128)
+            in_bands(cpu.propagate, sizes[level], *arguments, effort=shares[level], least_rows=128)
         return np.ascontiguousarray(mask[:, :width]).view(bool)

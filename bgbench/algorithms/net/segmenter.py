@@ -28,6 +28,7 @@ _MIXTURE: dict[str, Any] = {
     "noise_floor": 0.05,
     "lighting": True,
     "startup_confidence": True,
+    "rest_frames": 1,
     "device": "cpu",
 }
 _PERIOD = 4  # frames between readings of the DP-GMM's background
@@ -91,7 +92,7 @@ class Segmenter(Stateful):
         is_renewed = learn and self._follow_changes(frame)
         odds = self.dpgmm.observe(frame, learn)
         if learn and (is_renewed or self.age % _PERIOD == 0):
-            np.divide(self.dpgmm.mixture.strongest()[0], self.dpgmm.space.luminance, out=self.blind)
+            np.divide(self.dpgmm.mixture.strongest(self.held)[0], self.dpgmm.space.luminance, out=self.blind)
         self.gain = tuple(map(f32, memory.find_gain(frame, self.memory, self.held, self.size[1])))  # type: ignore[assignment]
         given = Sources(frame, self.last_frame, self.memory, self.gain, odds, self.blind)
         in_bands(describe_rows, self.size, given, self.planes.reshape(len(self.planes), -1).view(np.int32))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from bgbench.algorithms.colour import NEUTRAL, Colour, ColourSpace, read_rgb, transform
+from bgbench.algorithms.colour import NEUTRAL, Colour, ColourSpace, channel_sum, read_rgb, transform
 from bgbench.algorithms.regions import REGION, ROW, START, STOP, areas, find_runs, paint_runs
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, to_int16, where
+from bgbench.kernels.lanes import LANES, where
+from bgbench.kernels.threads import claim
 from bgbench.kernels.views import triples, wide
 
 LONGEST_STILLNESS = 32_000  # frames, in int16
@@ -14,15 +15,18 @@ _UNCHANGED = 30  # summed over channels
 
 
 @kernel
-def count_stillness(frame: np.ndarray, mask: np.ndarray, anchor: np.ndarray, ages: np.ndarray) -> None:
+def count_stillness(
+    bands: np.ndarray, frame: np.ndarray, mask: np.ndarray, anchor: np.ndarray, ages: np.ndarray
+) -> None:
     """Count the frames for which each foreground pixel has kept the brightness in `anchor`."""
     pixels = triples(frame)
-    for y in range(len(frame)):
-        for x in range(0, frame.shape[1], LANES):
-            now = to_int16(pixels[y, x, 0]) + to_int16(pixels[y, x, 1]) + to_int16(pixels[y, x, 2])
-            kept = (abs(now - wide(anchor)[y, x]) <= _UNCHANGED) & (wide(mask)[y, x] != 0)
-            wide(anchor)[y, x] = where(kept, wide(anchor)[y, x], now)
-            wide(ages)[y, x] = where(kept, min(wide(ages)[y, x], LONGEST_STILLNESS) + 1, 0)
+    for top, bottom in claim(bands):
+        for y in range(top, bottom):
+            for x in range(0, frame.shape[1], LANES):
+                now = channel_sum(pixels, y, x)
+                kept = (abs(now - wide(anchor)[y, x]) <= _UNCHANGED) & (wide(mask)[y, x] != 0)
+                wide(anchor)[y, x] = where(kept, wide(anchor)[y, x], now)
+                wide(ages)[y, x] = where(kept, min(wide(ages)[y, x], LONGEST_STILLNESS) + 1, 0)
 
 
 @inline

@@ -9,8 +9,9 @@ from bgbench.algorithms.camera.changes import Watch
 from bgbench.algorithms.camera.shake import Steadier, to_frame, to_model
 from bgbench.algorithms.colour import to_rgb
 from bgbench.algorithms.dpgmm.model import DPGMM
+from bgbench.algorithms.dpgmm.resting import NO_REST
 from bgbench.algorithms.morphology import dilated
-from bgbench.algorithms.parts import evidence_map, read_only
+from bgbench.algorithms.parts import evidence_map
 from bgbench.algorithms.plus import ghosts, texture, unrest
 from bgbench.kernels.lanes import f32
 from bgbench.kernels.threads import in_bands
@@ -67,6 +68,7 @@ class DPGMMPlus(DPGMM):
 
     def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
         steady, offset = self.steadier.steadied(frame, self.known if self.age else None, learn)
+        self.steady_frame = steady
         if not self.age and self.trust_first_frame:
             self._start_from(steady)
         if learn and self.restart and (scene := self.watch.new_scene(steady, self.held, self._scene)) is not None:
@@ -85,19 +87,19 @@ class DPGMMPlus(DPGMM):
         """The mixture sees the steadied frame, which is not known in advance."""
 
     def feed_back(self, frame: np.ndarray, mask: np.ndarray) -> None:
-        steady = read_only(self.steadier.steady)
+        steady = self.steady_frame
         found = to_model(mask, (self.steadier.dy, self.steadier.dx), np.zeros_like(self.held))
         self.held[:] = dilated(found.view(bool), _HELD_MARGIN)
         self.age += 1
         if self.age == 2 and _is_speckled(self.evidence):  # one noisy frame says too little of the next
-            self.mixture.replace(self.mixture.used()[:0])
+            self.mixture.clear()
             self.held[:] = found[:] = 0
-        ghosts.count_stillness(steady, found, self.anchor, self.stillness)
+        in_bands(ghosts.count_stillness, self.size, steady, found, self.anchor, self.stillness, effort=0.05)
         if self.age % _PERIOD == 0 or self.age < _YOUNG:
-            means = self.mixture.strongest()
+            means = self.mixture.strongest(self.held)  # a ghost's outline is judged within that margin
             if (settled := self._settled(steady, found, means)).any():
                 self.mixture.adopt(steady, settled)
-                means = self.mixture.strongest()
+                means = self.mixture.strongest(self.held)
             np.divide(means[0], self.space.luminance, out=self.known)
         if self.age % _PERIOD == 0 and self.age > _YOUNG:
             rate = _PERIOD / min(self.age, _UNREST_FRAMES)
@@ -108,10 +110,10 @@ class DPGMMPlus(DPGMM):
 
     def _start_from(self, scene: np.ndarray) -> None:
         """From this one picture, trusted as if it were many, so that what moves next is seen at once."""
-        self.mixture.replace(self.mixture.used()[:0])
+        self.mixture.clear()
         self.held[:] = self.age = 0
         trusting = self.rules._replace(sample_weight=f32(self.confidence_cap / 2))
-        self.mixture.observe(scene, trusting, False, np.uint32(0), True, self.held)
+        self.mixture.observe(scene, trusting, False, np.uint32(0), NO_REST, True, self.held)
 
     def _scene(self) -> np.ndarray:
         return to_rgb(self.mixture.strongest(), self.space)

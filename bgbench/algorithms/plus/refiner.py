@@ -26,6 +26,8 @@ def _add_certain(bands: np.ndarray, evidence: np.ndarray, limit: np.float32, mas
             for first in range(0, width, LANES):
                 upright = max(max(wide(evidence)[above, first], wide(evidence)[below, first]), wide(evidence)[y, first])
                 if any_lane(upright < limit):
+                    if first + LANES <= width and not any_lane((upright < limit) & (wide(mask)[y, first] == 0)):
+                        continue
                     for x in range(first, min(first + LANES, width)):
                         across = max(evidence[y, max(x - 1, 0)], evidence[y, min(x + 1, width - 1)], evidence[y, x])
                         mask[y, x] |= max(across, evidence[above, x], evidence[below, x]) < limit
@@ -41,5 +43,7 @@ class TidiedMRF(MRF):
         if self.trim:
             mask = at_least(mask, 1, _MAJORITY)
         if self.certainty:
-            in_bands(_add_certain, mask.shape, np.asarray(evidence), f32(-self.certainty), mask, effort=0.03)
+            in_bands(
+                _add_certain, mask.shape, np.asarray(evidence), f32(-self.certainty), mask.view(np.uint8), effort=0.03
+            )
         return mask

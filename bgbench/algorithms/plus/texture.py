@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bgbench.algorithms.colour import channel_sum
 from bgbench.kernels.jit import inline, kernel
 from bgbench.kernels.lanes import LANES, Value, f32, to_float, where
 from bgbench.kernels.threads import claim
@@ -13,8 +14,7 @@ _UNUSUAL = f32(3)  # times the usual change
 
 @inline
 def _residual(frame: np.ndarray, known: np.ndarray, y: int, x: int) -> Value:
-    pixels = triples(frame)
-    return to_float(pixels[y, x, 0]) + to_float(pixels[y, x, 1]) + to_float(pixels[y, x, 2]) - wide(known)[y, x]
+    return to_float(channel_sum(triples(frame), y, x)) - wide(known)[y, x]
 
 
 @kernel

@@ -6,7 +6,7 @@ Foreground needs more evidence there, and is not held back from the model.
 import numpy as np
 
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, Value, counting_from, f32, where
+from bgbench.kernels.lanes import LANES, Value, any_lane, counting_from, f32, where
 from bgbench.kernels.threads import claim
 from bgbench.kernels.views import wide
 
@@ -28,9 +28,11 @@ def _spread(cells: np.ndarray, field: int, y: int, x: int) -> Value:
 @kernel
 def add_doubt(bands: np.ndarray, cells: np.ndarray, evidence: np.ndarray) -> None:
     for top, bottom in claim(bands):
-        for y in range(top, bottom):
+        for first in range(top, bottom, CELL):
             for x in range(0, evidence.shape[1], LANES):
-                wide(evidence)[y, x] += _spread(cells, DOUBT, y, x)
+                doubt = _spread(cells, DOUBT, first, x)
+                for y in range(first, min(first + CELL, bottom) if any_lane(doubt > f32(0)) else first):
+                    wide(evidence)[y, x] += doubt
 
 
 @kernel
