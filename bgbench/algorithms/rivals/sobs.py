@@ -11,17 +11,18 @@ import numpy as np
 
 from bgbench.algorithms.colour import Colour, read_rgb
 from bgbench.algorithms.morphology import median
-from bgbench.algorithms.parts import CERTAIN, PixelModel, aligned_zeros, evidence_map, pad_to_lanes
+from bgbench.algorithms.parts import CERTAIN, PixelModel, aligned_zeros, evidence_map, pad_to_lanes, read_only
 from bgbench.algorithms.rivals.samples import MARGIN, bordered
 from bgbench.kernels.jit import inline, kernel
-from bgbench.kernels.lanes import LANES, Value, f32, padded, sqrt, to_uint8, where, zeros_like
+from bgbench.kernels.lanes import LANES, Value, any_lane, f32, padded, sqrt, to_uint8, where, zeros_like
 from bgbench.kernels.threads import claim, in_bands
-from bgbench.kernels.views import blocked, triples, wide
+from bgbench.kernels.views import blocked, prefetch, triples, wide
 from bgbench.settings.parameters import Share, Within
 
 _FIELDS = 27  # nine vectors of three
 _WINNER_ROW, _WINNER_COLUMN = 3, 4  # planes that follow the pixel's three
 _NO_WINNER = f32(-9)
+_AHEAD = 3  # blocks between a request for memory and its use
 _NEUTRAL = f32(1)  # added to every coordinate, so that weights never decay into denormals
 
 
@@ -62,42 +63,20 @@ def _is_shadow(x: Colour, known: Colour, rules: Rules) -> Value:
     return alike & (dimming >= rules.darkest) & (dimming < f32(1))
 
 
-@kernel
-def _match(
-    bands: np.ndarray,
-    frame: np.ndarray,
-    weights: np.ndarray,
-    rules: Rules,
-    planes: np.ndarray,
-    matches: np.ndarray,
-    evidence: np.ndarray,
-) -> None:
-    width, maps, found = frame.shape[1], blocked(weights, _FIELDS), wide(planes)
-    for top, bottom in claim(bands):
-        for y in range(top, bottom):
-            for x in range(0, width, LANES):
-                block, pixel = (y * width + x) // LANES, _cone(read_rgb(triples(frame), y, x))
-                if rules.first:
-                    for field in range(_FIELDS):
-                        maps[block, field, 0] = pixel[field % 3]
-                row = column = zeros_like(pixel[0])
-                nearest = row + f32(np.inf)
-                for cell in range(9):
-                    distance = zeros_like(row)
-                    for c in range(3):
-                        d = pixel[c] - maps[block, 3 * cell + c, 0]
-                        distance += d * d
-                    row = where(distance < nearest, f32(cell // 3), row)
-                    column = where(distance < nearest, f32(cell % 3), column)
-                    nearest = min(nearest, distance)
-                matched = nearest <= rules.squared_limit
-                shadow = _is_shadow(pixel, (maps[block, 12, 0], maps[block, 13, 0], maps[block, 14, 0]), rules)
-                wide(evidence)[y, x] = where(shadow & ~matched, CERTAIN, -CERTAIN)
-                wide(matches)[y, x] = to_uint8(matched)
-                for c in range(3):
-                    found[MARGIN + y, c, LANES + x] = pixel[c]
-                found[MARGIN + y, _WINNER_ROW, LANES + x] = row
-                found[MARGIN + y, _WINNER_COLUMN, LANES + x] = column
+@inline
+def _nearest(maps: Value, block: int, pixel: Colour) -> tuple[Value, Value, Value]:
+    """The winner's row and column in the map, and its squared distance."""
+    row = column = zeros_like(pixel[0])
+    nearest = row + f32(np.inf)
+    for cell in range(9):
+        distance = zeros_like(row)
+        for c in range(3):
+            d = pixel[c] - maps[block, 3 * cell + c, 0]
+            distance += d * d
+        row = where(distance < nearest, f32(cell // 3), row)
+        column = where(distance < nearest, f32(cell % 3), column)
+        nearest = min(nearest, distance)
+    return row, column, nearest
 
 
 @inline
@@ -124,26 +103,60 @@ def _label(bands: np.ndarray, background: np.ndarray, planes: np.ndarray, eviden
                 wide(evidence)[y, x] = where(learns, CERTAIN, wide(evidence)[y, x])
 
 
-@kernel
-def _adapt(bands: np.ndarray, planes: np.ndarray, rate: np.float32, weights: np.ndarray) -> None:
+@inline
+def _adapt(maps: Value, block: int, found: Value, y: int, x: int, rate: Value) -> None:
     """A vector on the rim of its map is also pulled by the neighbouring pixels whose maps it touches."""
-    width, maps, found = planes.shape[2] - 2 * LANES, blocked(weights, _FIELDS), wide(planes)
+    for row in range(3):
+        for column in range(3):
+            at, dy, dx = 9 * row + 3 * column, row - 1, column - 1
+            vector = maps[block, at, 0], maps[block, at + 1, 0], maps[block, at + 2, 0]
+            vector = _pull(found, y, x, row, column, rate, vector)
+            if dy:
+                vector = _pull(found, y + dy, x, row - 3 * dy, column, rate, vector)
+            if dx:
+                vector = _pull(found, y, x + dx, row, column - 3 * dx, rate, vector)
+            if dy and dx:
+                vector = _pull(found, y + dy, x + dx, row - 3 * dy, column - 3 * dx, rate, vector)
+            maps[block, at, 0], maps[block, at + 1, 0], maps[block, at + 2, 0] = vector
+            for c in range(3):
+                prefetch(maps, (block + _AHEAD, at + c, 0))
+
+
+@kernel
+def _adapt_and_match(
+    bands: np.ndarray,
+    weights: np.ndarray,
+    lesson: np.ndarray,
+    rate: np.float32,
+    frame: np.ndarray,
+    rules: Rules,
+    planes: np.ndarray,
+    matches: np.ndarray,
+    evidence: np.ndarray,
+) -> None:
+    """Learn the last frame's `lesson`, and match the next `frame` if it has any rows, in one walk over the maps."""
+    width, maps, found = evidence.shape[1], blocked(weights, _FIELDS), wide(planes)
     for top, bottom in claim(bands):
         for y in range(top, bottom):
             for x in range(0, width, LANES):
-                block, at_y, at_x = (y * width + x) // LANES, MARGIN + y, LANES + x
-                for row in range(3):
-                    for column in range(3):
-                        at, dy, dx = 9 * row + 3 * column, row - 1, column - 1
-                        vector = maps[block, at, 0], maps[block, at + 1, 0], maps[block, at + 2, 0]
-                        vector = _pull(found, at_y, at_x, row, column, rate, vector)
-                        if dy:
-                            vector = _pull(found, at_y + dy, at_x, row - 3 * dy, column, rate, vector)
-                        if dx:
-                            vector = _pull(found, at_y, at_x + dx, row, column - 3 * dx, rate, vector)
-                        if dy and dx:
-                            vector = _pull(found, at_y + dy, at_x + dx, row - 3 * dy, column - 3 * dx, rate, vector)
-                        maps[block, at, 0], maps[block, at + 1, 0], maps[block, at + 2, 0] = vector
+                block = (y * width + x) // LANES
+                if rate:
+                    _adapt(maps, block, wide(lesson), MARGIN + y, LANES + x, rate)
+                if not len(frame):
+                    continue
+                pixel = _cone(read_rgb(triples(frame), y, x))
+                for field in range(_FIELDS if rules.first else 0):
+                    maps[block, field, 0] = pixel[field % 3]
+                row, column, nearest = _nearest(maps, block, pixel)
+                matched, shadow = nearest <= rules.squared_limit, nearest < f32(0)
+                if any_lane(~matched):
+                    shadow = _is_shadow(pixel, (maps[block, 12, 0], maps[block, 13, 0], maps[block, 14, 0]), rules)
+                wide(evidence)[y, x] = where(shadow & ~matched, CERTAIN, -CERTAIN)
+                wide(matches)[y, x] = to_uint8(matched)
+                for c in range(3):
+                    found[MARGIN + y, c, LANES + x] = pixel[c]
+                found[MARGIN + y, _WINNER_ROW, LANES + x] = row
+                found[MARGIN + y, _WINNER_COLUMN, LANES + x] = column
 
 
 @dataclass(eq=False)
@@ -160,32 +173,46 @@ class SOBS(PixelModel):
     state = ("weights", "frames_seen")
 
     def bytes_per_pixel(self) -> int:
-        return 4 * (_FIELDS + 6)
+        return 4 * (_FIELDS + 12)
 
     def start(self, height: int, width: int) -> None:
         self.size, self.frames_seen = (height, width), 0
         self.weights = aligned_zeros((height * padded(width) // LANES, _FIELDS, LANES), np.float32)
-        self.planes = bordered(height, width, 5, np.float32)
-        self.planes[:, _WINNER_ROW] = _NO_WINNER
+        self.planes, self.lesson = (bordered(height, width, 5, np.float32) for _ in range(2))
+        self.planes[:, _WINNER_ROW] = self.lesson[:, _WINNER_ROW] = _NO_WINNER
+        self.lesson_rate = f32(0)  # at which the maps have yet to learn the last frame
         self.evidence = evidence_map(height, width)
         self.matches = np.zeros(self.evidence.shape, np.uint8)
 
-    def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
-        left = max(1 - self.frames_seen / self.calibration_frames, 0) if self.calibration_frames else 0
-        limit = self.calibration_distance if left else self.distance
+    def _calibration_left(self) -> float:
+        return max(1 - self.frames_seen / self.calibration_frames, 0) if self.calibration_frames else 0
+
+    def _walk(self, frame: np.ndarray) -> None:
+        limit = self.calibration_distance if self._calibration_left() else self.distance
         shadows = f32(self.darkest_shadow), f32(self.shadow_tint), f32(math.cos(math.radians(self.shadow_hue)))
-        given = pad_to_lanes(frame), self.weights, Rules(f32(limit**2), *shadows, not self.frames_seen)
-        in_bands(_match, self.size, *given, self.planes, self.matches, self.evidence, effort=0.5)
+        given = self.lesson, self.lesson_rate, frame, Rules(f32(limit**2), *shadows, not self.frames_seen)
+        in_bands(_adapt_and_match, self.size, self.weights, *given, self.planes, self.matches, self.evidence)
+        self.lesson_rate = f32(0)
+
+    def _catch_up(self) -> None:
+        self._walk(read_only(np.zeros((0, 0, 3), np.uint8)))
+
+    def observe(self, frame: np.ndarray, learn: bool) -> np.ndarray:
+        self._walk(pad_to_lanes(frame))
         background = median(self.matches.view(bool), self.coherence_radius) if self.coherence_radius else self.matches
         in_bands(_label, self.size, background.view(np.uint8), self.planes, self.evidence, effort=0.05)
         if learn:
-            in_bands(
-                _adapt, self.size, self.planes, f32(self.learning_rate + left * (1 - self.learning_rate)), self.weights
-            )
+            self.planes, self.lesson = self.lesson, self.planes
+            self.lesson_rate = f32(self.learning_rate + self._calibration_left() * (1 - self.learning_rate))
             self.frames_seen += 1
         return self.evidence
 
+    def snapshot(self) -> dict[str, np.ndarray]:
+        self._catch_up()
+        return super().snapshot()
+
     def background(self) -> np.ndarray:
+        self._catch_up()
         height, width = self.size
         cone = self.weights.reshape(-1, 9, 3, LANES).mean(axis=1) - _NEUTRAL
         across, along, value = cone.transpose(1, 0, 2).reshape(3, height, -1)[:, :, :width]
