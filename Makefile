@@ -30,5 +30,5 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.with-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
-	touch $@
+	$(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --editable '.[$*]'
+	for extra in $$(echo $* | tr , " "); do touch $(VENV)/.with-$$extra; done

@@ -26,7 +26,7 @@ SIXTEEN: list[dict[str, Any]] = [
 ]
 FIVE = [*SIXTEEN[:2], SIXTEEN[2] | {"sequences": ["office"]}]
 WALLFLOWER = [{"use": "wallflower", "sequences": ["WavingTrees"]}, {"root": data_folder() / "clips", "frame_rate": 30}]
-LEADERS = ["dpgmm_net", "dpgmm_plus", "subsense", "dpgmm"]
+LEADERS = ["two_pass", "dpgmm_net", "dpgmm_plus", "subsense", "dpgmm"]
 RIVALS = [
     *("dpgmm_con_com", "dpgmm_no_post", "pawcs", "pbas", "sc_sobs", "sobs", "vibe", "kde", "prost", "li"),
     *("stauffer_grimson", "opencv_gsoc", "opencv_knn", "opencv_mog2", "opencv_cnt"),
@@ -74,6 +74,17 @@ def rivals(output: str) -> None:
     show("F of the other methods", table.assign(mean=table.mean(axis=1)).sort_values("mean", ascending=False))
 
 
+def single_settings(output: str) -> None:
+    """Figures that the manual gives as the reason for a default, or as the worth of a step."""
+    paper = {"use": "kde", "min_sigma": 0.5, "darkest_shadow": 0.7}
+    show("kde with its authors' values", scores([paper], FIVE, output))
+    exact = [{"use": "dpgmm", "rest_frames": 1}, {"use": "dpgmm", "tile_evidence": 0}]
+    show("dpgmm without its approximations", scores(["dpgmm", *exact], SIXTEEN, output).T)
+    highway, split = SIXTEEN[2] | {"sequences": ["HighwayI"]}, {"use": "frames", "train": 12}
+    adapted = bgbench.evaluate("dpgmm_net", [highway], split=split)["f_measure"].item()
+    print(f"\nAfter learning from 12 frames of HighwayI, dpgmm_net has F = {adapted:.3f} on the others.")
+
+
 def ablation(output: str) -> None:
     table = scores(
         ["dpgmm_plus", *({"use": "dpgmm_plus", key: value} for key, value in SWITCHES.items())], SIXTEEN, output
@@ -115,6 +126,6 @@ def robustness(algorithms: list[str]) -> None:
 
 def main() -> None:
     with TemporaryDirectory() as output:
-        for part in (sixteen, rivals, ablation):
+        for part in (sixteen, rivals, single_settings, ablation):
             part(output)
-    robustness(LEADERS[:3])
+    robustness(["dpgmm_net", "dpgmm_plus", "subsense"])

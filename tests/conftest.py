@@ -89,8 +89,6 @@ def helpers_at_work(monkeypatch):
                 return helper.submit(work, first)
 
     monkeypatch.setattr(threads, "_pool", lambda process: Pool())
-    monkeypatch.setattr(threads._Helper, "account", lambda *_: None)
-    monkeypatch.setattr(threads, "_helpers", type(threads._helpers)(threads._Helper))
     return taken
 
 

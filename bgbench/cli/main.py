@@ -1,6 +1,7 @@
 """Picks the command, and turns a user's mistake into one message."""
 
 import argparse
+import gc
 import logging
 import signal
 import sys
@@ -11,6 +12,7 @@ from pkgutil import resolve_name
 from bgbench.errors import BgbenchError
 from bgbench.frames.address import is_url, without_secrets
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _SETTINGS = "[KEY=VALUE ...]"
 # name: (module, words before the settings, summary, example)
 COMMANDS = {
@@ -110,6 +112,8 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", lambda **_: None)(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if arguments is None:  # the process is ours, and its imports make many lasting objects and little garbage
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         _dispatch(arguments)

@@ -6,12 +6,9 @@ others' parts. The caller works too. On a busy machine a helper that gets no pro
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache
-from time import perf_counter
 from typing import Any
 
 import numba
@@ -25,22 +22,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from bgbench.kernels.limit import current_limit
 
 _PIXELS_PER_THREAD = 16_000  # waking a helper and waiting for it cost about as much as this many pixels of DP-GMM
-
-
-@dataclass
-class _Helper:
-    """One that keeps losing its processor in the middle of a band costs more than it gives, and rests a while."""
-
-    delay: float = 0  # seconds that the caller has waited for it, beyond what is usual
-    rests_until: float = 0
-
-    def account(self, worked: float, waited: float) -> None:
-        self.delay = max(self.delay + min(waited, 0.005) - worked / 5, 0)
-        if self.delay > 0.012:
-            self.delay, self.rests_until = 0, perf_counter() + 0.3
-
-
-_helpers: defaultdict[int, _Helper] = defaultdict(_Helper)
 
 
 @cache
@@ -66,13 +47,10 @@ def in_bands(
     `effort` is the cost of a pixel, with the DP-GMM's as 1.
     """
     height, width = shape[:2]
-    wanted = allowed_threads(effort * height * width)
-    start = perf_counter()
-    helpers = [_helpers[i] for i in range(1, wanted) if _helpers[i].rests_until < start]
-    if not helpers:
+    threads = allowed_threads(effort * height * width)
+    if threads == 1:
         kernel(np.array([0, height, height], np.int64), *arguments)
         return
-    threads = len(helpers) + 1
     per_thread = min(max(height // (threads * least_rows), 1), 8)
     rows = -(-height // (8 * threads * per_thread)) * 8
     share = rows * per_thread
@@ -85,12 +63,9 @@ def in_bands(
 
     pending = [_pool(os.getpid()).submit(work, first) for first in range(1, threads)]
     work(0)
-    worked = perf_counter() - start
-    for helper, future in zip(helpers, pending, strict=True):
-        ready = perf_counter()
+    for future in pending:
         if not future.cancel():
             future.result()
-        helper.account(worked, perf_counter() - ready)
 
 
 class _Claims(types.SimpleIteratorType):
