@@ -26,7 +26,7 @@ SIXTEEN: list[dict[str, Any]] = [
 ]
 FIVE = [*SIXTEEN[:2], SIXTEEN[2] | {"sequences": ["office"]}]
 WALLFLOWER = [{"use": "wallflower", "sequences": ["WavingTrees"]}, {"root": data_folder() / "clips", "frame_rate": 30}]
-LEADERS = ["two_pass", "dpgmm_net", "dpgmm_plus", "subsense", "dpgmm"]
+LEADERS = ["dpgmm_net", "dpgmm_plus", "subsense", "dpgmm"]
 RIVALS = [
     *("dpgmm_con_com", "dpgmm_no_post", "pawcs", "pbas", "sc_sobs", "sobs", "vibe", "kde", "prost", "li"),
     *("stauffer_grimson", "opencv_gsoc", "opencv_knn", "opencv_mog2", "opencv_cnt"),
@@ -67,6 +67,7 @@ def sixteen(output: str) -> None:
     summary = {"mean": table.mean(), "worst against subsense": table.sub(table["subsense"], axis=0).min()}
     show("F on the sixteen videos", pd.concat([table, pd.DataFrame(summary).T]))
     show("F on Wallflower", scores(LEADERS, WALLFLOWER, output))
+    show("F with two passes", scores(["two_pass"], SIXTEEN[3:], output))
 
 
 def rivals(output: str) -> None:
@@ -78,8 +79,8 @@ def single_settings(output: str) -> None:
     """Figures that the manual gives as the reason for a default, or as the worth of a step."""
     paper = {"use": "kde", "min_sigma": 0.5, "darkest_shadow": 0.7}
     show("kde with its authors' values", scores([paper], FIVE, output))
-    exact = [{"use": "dpgmm", "rest_frames": 1}, {"use": "dpgmm", "tile_evidence": 0}]
-    show("dpgmm without its approximations", scores(["dpgmm", *exact], SIXTEEN, output).T)
+    other_way = [{"use": "dpgmm", "rest_frames": 1}, {"use": "dpgmm_plus", "rest_frames": 8}]
+    show("dpgmm without resting, and dpgmm_plus with it", scores(other_way, SIXTEEN + WALLFLOWER, output).T)
     highway, split = SIXTEEN[2] | {"sequences": ["HighwayI"]}, {"use": "frames", "train": 12}
     adapted = bgbench.evaluate("dpgmm_net", [highway], split=split)["f_measure"].item()
     print(f"\nAfter learning from 12 frames of HighwayI, dpgmm_net has F = {adapted:.3f} on the others.")
@@ -128,4 +129,4 @@ def main() -> None:
     with TemporaryDirectory() as output:
         for part in (sixteen, rivals, single_settings, ablation):
             part(output)
-    robustness(["dpgmm_net", "dpgmm_plus", "subsense"])
+    robustness(LEADERS[:3])

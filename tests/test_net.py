@@ -100,6 +100,7 @@ def test_the_graph_agrees_with_pytorch():
     assert np.abs(evidence + exact)[np.abs(exact) < 4].mean() < 0.35 and f_of(evidence < 0, exact > 0) > 0.95
 
 
+@pytest.mark.slow
 def test_training_learns():
     pytest.importorskip("torch")
     from bgbench.algorithms.net.training.__main__ import train

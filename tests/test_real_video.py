@@ -54,7 +54,9 @@ def test_rivals_are_not_weakened(cdnet_scores, algorithm):
     assert f_on_three(cdnet_scores, algorithm)[:2].mean() >= 0.87
 
 
-@pytest.mark.parametrize(("algorithm", "mean"), [("dpgmm_plus", 0.8), ("dpgmm_net", 0.85)])
+@pytest.mark.parametrize(
+    ("algorithm", "mean"), [("dpgmm_plus", 0.8), pytest.param("dpgmm_net", 0.85, marks=pytest.mark.slow)]
+)
 def test_our_methods_on_the_sixteen_videos(algorithm, mean, real):
     # SuBSENSE's, as measured by `make bench ARGS=accuracy`; they take minutes to repeat.
     subsense = {
@@ -84,7 +86,7 @@ def test_pawcs_agrees_with_bgslibrary(real):
     assert scores.sort_values("sequence")["f_measure"].tolist() == pytest.approx([0.947, 0.827], abs=0.02)
 
 
-@pytest.mark.parametrize("form", ["grey", "thermal", "enlarged"])
+@pytest.mark.parametrize("form", ["grey", "thermal", pytest.param("enlarged", marks=pytest.mark.slow)])
 def test_highway_in_other_forms(form, real):
     highway = resolve_dataset("cdnet", {"root": real("cdnet/baseline/highway")}).open("highway")
     model, total, scored = bgbench.create("dpgmm"), np.zeros(6, int), highway.truth.numbers

@@ -1,4 +1,4 @@
-# The dpgmm model, with other values for five of its settings, and mechanisms of our own from foreground_weight on.
+# The dpgmm model, with other values for six of its settings, and mechanisms of our own from foreground_weight on.
 _target_: bgbench.algorithms.plus.model.DPGMMPlus
 confidence_cap: 64  # the most weight that a component can gather; higher remembers longer and adapts more slowly
 concentration: 0.002  # the Dirichlet process's concentration; higher starts new components more readily
@@ -9,7 +9,7 @@ luminance_weight: 1  # the weight of brightness against colour; lower ignores mo
 noise_floor: 0.03  # chroma is not amplified where luminance, from 0 to 1, is below this
 lighting: true  # follow changes in the brightness of the whole frame
 startup_confidence: true  # detect from the first frames, before the components have gathered their full weight
-rest_frames: 8  # on a CPU, plain background is learned once in so many frames, with their whole weight; 1 is exact
+rest_frames: 1  # 8 lets plain background rest, as in dpgmm; that is faster, but loses more of someone who stands long
 device: cpu  # cpu, or cuda to move the DP-GMM to a GPU; the mechanisms below and the field stay on the CPU
 foreground_weight: 0.02  # the weight of updates inside the last mask, so that objects are not learned; 1 is off
 chroma_noise: 1  # the camera's colour noise in 8-bit levels, which matters in the dark; 0 is off
