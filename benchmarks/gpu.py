@@ -21,7 +21,7 @@ def main() -> None:
     for size in ((320, 240), (1920, 1080)):
         frames = clip(resolve_dataset("synthetic"), "bootstrap", 0, 200, size)
         for name in ("dpgmm", "dpgmm_no_post", "dpgmm_con_com", "dpgmm_plus"):
-            cpu, gpu = bgbench.create(name), bgbench.create(name, device="cuda")
+            cpu, gpu = bgbench.create(name, rest_frames=1), bgbench.create(name, device="cuda")
             agreement = float(np.mean([np.mean(cpu.apply(frame) == gpu.apply(frame)) for frame in frames]))
             took = np.median(
                 [pass_seconds(lambda name=name: bgbench.create(name, device="cuda"), frames) for _ in range(3)]

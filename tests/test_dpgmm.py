@@ -101,6 +101,7 @@ def test_resting_learns_what_the_paper_learns_under_drifting_light(frame_rate):
         frame = rng.normal(wall * gain, 2).astype(np.uint8)
         assert not np.any([model.apply(frame) for model in models])
     exact, resting = (model.model.mixture.used()[0].mean(axis=(0, 2)) for model in models)
+    assert [model.model.mixture.sketches.any() for model in models] == [False, True]
     assert resting == pytest.approx(exact, rel=0.02)
     assert np.abs(models[1].background() - wall * light[-1]).mean() < 1
     assert 0 < np.abs(models[0].evidence - models[1].evidence).mean() < 0.3

@@ -43,6 +43,8 @@ NO_REST = Turns(1, 0, np.uint32(0))
 
 def turns_at(frame: int, seed: int, rest_frames: int, rules: Rules) -> Turns:
     """A turn weighs at most `rest_frames` frames at 30 a second, and a small share of the confidence cap."""
+    if rest_frames == 1:
+        return NO_REST  # also at a high frame rate
     period = max(int(min(rest_frames, float(rules.confidence_cap) / _TURNS_IN_CAP) / rules.sample_weight), 1)
     return Turns(period, frame % period, frame_key(seed, frame // period, period))
 
