@@ -59,6 +59,10 @@ def table(names: tuple[str, ...], title: str) -> None:
         if (fall := data_folder() / "wider" / "fall").exists():
             leaves = clip(resolve_dataset("folder", {"root": fall, "first_frame": 0}), "fall", 0, FRAMES[720, 480])
             yield ["720×480, fall: a tree in the wind", *ratios(iter([leaves]), names)]
+        if (canoe := data_folder() / "extra" / "canoe").exists():
+            for size, count in list(FRAMES.items())[::2]:
+                water = iter([clip(resolve_dataset("folder", {"root": canoe}), "canoe", 800, count, size)])
+                yield [f"{size[0]}×{size[1]}, canoe: moving water", *ratios(water, names)]
 
     print_table(title, ["footage", "MOG2 fps", *names], rows())
 
